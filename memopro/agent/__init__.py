@@ -1,0 +1,1 @@
+"""The perceiver, gate and generator, and the one step that joins them."""

@@ -1,0 +1,1 @@
+"""Runs the agent over a data set in the MemoProBench layout."""

@@ -1,0 +1,45 @@
+"""Settings of one model."""
+
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ModelSettings(Section):
+    """A model in this process, or, with `url`, behind an OpenAI-compatible server."""
+
+    name: str = Field(min_length=1)
+    """A hub name or a folder, or the name that the server knows it by."""
+
+    revision: str | None = None
+    device: str = "auto"
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    adapter: str | None = None
+    """A LoRA adapter: its folder or hub name, or the name that the server knows it by."""
+
+    url: str | None = None
+    server: Literal["vllm", "ollama", "openai", "other"] = "other"
+    key_variable: str = Field("MEMOPRO_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    """The environment variable that holds the server's key."""
+
+    timeout_s: float = Field(120, gt=0)
+    """The deadline of one reply, retries included."""
+
+    retries: int = Field(3, ge=0, le=10)
+    reasoning_effort: str | None = None
+    """For OpenAI's reasoning models, which take this and refuse a temperature."""
+
+    @model_validator(mode="after")
+    def _check_url(self) -> Self:
+        if self.url is not None:
+            parts = urlsplit(self.url)
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("url must look like http://127.0.0.1:8000/v1")
+            if parts.username or parts.password or parts.query:
+                raise ValueError(f"url must hold no password or query: put the key in {self.key_variable}")
+        return self

@@ -1,0 +1,1 @@
+"""Entries, and all that is derived from them: the graph, the search index and the ledger of loops."""

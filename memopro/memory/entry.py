@@ -1,0 +1,54 @@
+"""A line of someone's life, before and after it is stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Box = Literal["open", "ticked"]
+
+
+@dataclass(frozen=True)
+class Note:
+    """One line as its file gives it. Times are local wall-clock times, without a zone.
+
+    A file dates a line by `time`, by `days_before` (counted back from the moment of reading, with `second` as the
+    time of day), or not at all. `box` is set for an item of a checklist or to-do list.
+    """
+
+    text: str
+    id: str | None = None
+    time: datetime | None = None
+    days_before: float | None = None
+    second: float | None = None
+    speaker: str | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """The notes of one input. `origin` is a file's absolute path, or None for typed text and standard input."""
+
+    origin: str | None
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A stored note. Users see `id`; `key` joins the tables."""
+
+    key: int
+    id: str
+    text: str
+    time: datetime
+    speaker: str | None = None
+    box: Box | None = None
+    origin: str | None = None
+
+    @property
+    def order(self) -> tuple[datetime, int]:
+        """Entries of the same moment, such as the lines of one diary day, follow the order of their file."""
+        return self.time, self.key
+
+    @property
+    def line(self) -> str:
+        return f"{self.speaker}: {self.text}" if self.speaker else self.text

@@ -1,0 +1,43 @@
+"""The one interface to language and vision-language models, local or remote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class Message:
+    """Images come before the text."""
+
+    role: Literal["system", "user", "assistant"]
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Form:
+    """The shape that a reply must have. Decoding is held to it wherever that can be done.
+
+    At most one is set: `pattern`, an unanchored regular expression for the whole reply, which matches no line break,
+    double quote or backslash; `choices`, single words; or `schema`, a JSON schema.
+    """
+
+    max_tokens: int
+    pattern: str | None = None
+    choices: tuple[str, ...] = ()
+    schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A complete reply, without any thinking. `confidence` is the chosen word's share among a form's choices."""
+
+    text: str
+    confidence: float = 1.0
+
+
+class ChatModel(Protocol):
+    def reply(self, messages: Sequence[Message], form: Form) -> Reply:
+        """Answer at temperature 0. An empty or cut-off reply raises ReplyError, and a model out of reach ModelError."""

@@ -1,0 +1,1 @@
+"""Frames from files, and the samplers that turn them into what each decision sees."""
