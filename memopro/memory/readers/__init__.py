@@ -1,0 +1,47 @@
+"""Turn what a user hands to `remember` into notes. The formats are described in docs/formats.md."""
+
+from datetime import datetime
+from pathlib import Path
+
+from memopro.errors import InputError
+from memopro.memory.entry import Note, Source
+from memopro.memory.readers.dates import Calendar
+from memopro.memory.readers.faults import Fault, reported_as
+from memopro.memory.readers.files import file_bytes, note_files
+from memopro.memory.readers.formats import read_notes
+from memopro.memory.readers.text import note_text
+
+__all__ = ["parse_time", "read_path", "read_stream", "read_text"]
+
+
+def read_path(path: Path, day_first: bool | None = None) -> list[Source]:
+    """Read a file, or every note file under a folder. An empty file is a source with no notes."""
+    sources = []
+    for file in note_files(path):
+        notes = read_notes(file_bytes(file), file, day_first)
+        sources.append(Source(str(file.resolve()), notes))
+    return sources
+
+
+def read_stream(data: bytes, day_first: bool | None = None) -> Source:
+    """Read standard input, telling its format from its content."""
+    return Source(None, read_notes(data, None, day_first))
+
+
+def read_text(text: str) -> Source:
+    """Take typed text as one undated note."""
+    with reported_as("--text"):
+        if not (cleaned := note_text(text, None)):
+            raise Fault(None, "the note is blank. Put some words in it.")
+    return Source(None, (Note(cleaned),))
+
+
+def parse_time(value: str, day_first: bool | None = None) -> datetime:
+    """Read a moment given on the command line."""
+    calendar = Calendar(day_first)
+    try:
+        moment = calendar.read(value, None)
+        calendar.settle()
+    except Fault as fault:
+        raise InputError(fault.message) from None
+    return moment

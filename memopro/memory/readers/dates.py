@@ -1,0 +1,129 @@
+"""Turn a written date into a local time, without guessing whether the day or the month comes first."""
+
+import re
+from calendar import month_name
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone
+
+from dateutil.parser import parserinfo
+
+from memopro.memory.readers import limits
+from memopro.memory.readers.faults import Fault, Place, quote
+from memopro.memory.readers.stamps import STAMP, ZONE_HOURS, lacks_year
+from memopro.memory.readers.text import clean
+
+NAMES = parserinfo()
+NUMBER = re.compile(r"\d{1,19}(?:\.\d+)?")
+SPREADSHEET_ZERO = datetime(1899, 12, 30)
+SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
+
+
+class Calendar:
+    """Reads the dates of one file. Results are provisional until `settle` agrees with `day_first`."""
+
+    def __init__(self, day_first: bool | None) -> None:
+        self.day_first = day_first
+        self.near: date | None = None  # a date without a year is taken to be close to this
+        self._orders: set[bool] = set()
+        self._ambiguous: Fault | None = None
+
+    def settle(self) -> bool | None:
+        """The order to read the file in: what its own dates show, or else what the user said."""
+        if self._ambiguous is None:
+            return self.day_first
+        if len(self._orders) == 1:
+            return next(iter(self._orders))
+        if self.day_first is None:
+            raise self._ambiguous
+        return self.day_first
+
+    def read(self, value: str, place: Place) -> datetime:
+        """Read a value that is a date and nothing else."""
+        value = clean(value).lstrip("'")  # a spreadsheet's mark for "keep as text"
+        with suppress(ValueError, OverflowError, OSError):
+            if NUMBER.fullmatch(value):
+                return _local(_from_number(value))
+            if stamp := STAMP.fullmatch(value):
+                return self.resolve(stamp, place)
+            return _local(datetime.fromisoformat(value))
+        raise _not_a_date(value, place)
+
+    def resolve(self, stamp: re.Match[str], place: Place) -> datetime:
+        try:
+            self.near = self._day(stamp, place)
+            clock = clock_of(stamp, place) if stamp["hour"] else time()
+            return _local(datetime.combine(self.near, clock, _zone(stamp)))
+        except (ValueError, OverflowError, OSError):
+            raise _not_a_date(stamp[0], place) from None
+
+    def _day(self, stamp: re.Match[str], place: Place) -> date:
+        numbers = [int(part) for part in re.findall(r"\d+", stamp["iso"] or stamp["numeric"] or stamp["named"])]
+        if stamp["iso"]:
+            return date(*numbers)
+        if stamp["numeric"]:
+            return self._numeric(numbers, stamp["numeric"], place)
+        month = max(NAMES.month(word) or 0 for word in re.findall("[a-z]+", stamp["named"].lower()))
+        if lacks_year(stamp):
+            return self._nearest(month, numbers[0])
+        return date(NAMES.convertyear(numbers[1]), month, numbers[0])
+
+    def _numeric(self, numbers: list[int], written: str, place: Place) -> date:
+        first, second, year = numbers
+        day_first = self.day_first
+        if max(first, second) > 12:
+            day_first = first > 12
+            self._orders.add(day_first)
+        elif first != second and self._ambiguous is None:
+            months = f"{month_name[first]} or {month_name[second]}"
+            self._ambiguous = Fault(place, f"{quote(written)} could be {months}. Pass --day-first or --month-first.")
+        year = NAMES.convertyear(year)
+        return date(year, second, first) if day_first else date(year, first, second)
+
+    def _nearest(self, month: int, day: int) -> date:
+        near = self.near or date.today() - timedelta(days=182)  # with nothing to go by, the past twelve months
+        days = []
+        for year in range(near.year - 4, near.year + 2):
+            with suppress(ValueError):  # 29 February
+                days.append(date(year, month, day))
+        return min(days, key=lambda candidate: abs(candidate - near))
+
+
+def clock_of(stamp: re.Match[str], place: Place) -> time:
+    hour, minute, second = int(stamp["hour"]), int(stamp["minute"] or stamp["dotted"] or 0), int(stamp["second"] or 0)
+    if stamp["half"] and hour <= 12:
+        hour = hour % 12 + (12 if stamp["half"] in "pP" else 0)
+    try:
+        return time(hour, minute, second, int((stamp["fraction"] or "").ljust(6, "0")[:6]))
+    except ValueError:
+        raise Fault(place, f"{quote(stamp[0])} is not a time of day. Write it like 14:30.") from None
+
+
+def _zone(stamp: re.Match[str]) -> timezone | None:
+    if offset := stamp["offset"]:
+        digits = re.sub(r"\D", "", offset)
+        shift = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
+        return timezone(-shift if "-" in offset else shift)
+    return timezone(timedelta(hours=ZONE_HOURS[stamp["zone"]])) if stamp["zone"] else None
+
+
+def _from_number(value: str) -> datetime:
+    if value.isdigit() and len(value) in (8, 14):
+        return datetime.fromisoformat(f"{value[:8]}T{value[8:] or '00'}")
+    number = float(value)
+    if SPREADSHEET_DAYS[0] <= number <= SPREADSHEET_DAYS[1]:
+        return SPREADSHEET_ZERO + timedelta(seconds=round(number * 86_400))
+    if number < 1e8:  # more likely a year or a duration than a moment before 1973
+        raise ValueError(value)
+    while number >= 1e11:  # milliseconds, microseconds, nanoseconds
+        number /= 1000
+    return datetime.fromtimestamp(number, UTC)
+
+
+def _local(moment: datetime) -> datetime:
+    if moment.year not in limits.YEARS:
+        raise ValueError(moment)
+    return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _not_a_date(value: str, place: Place) -> Fault:
+    return Fault(place, f"{quote(value)} is not a date. Write it like 2026-03-04 or 2026-03-04 14:30.")

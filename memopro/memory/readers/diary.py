@@ -1,0 +1,96 @@
+"""The lines of a diary, in plain text or Markdown: their bullets, boxes and dates."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime
+
+from memopro.memory.entry import Box, Note
+from memopro.memory.readers.dates import clock_of
+from memopro.memory.readers.document import Document
+from memopro.memory.readers.stamps import CLOCK_ONLY, STAMP, YEAR, lacks_year
+from memopro.memory.readers.text import clean, note_text, passages
+
+BULLET = re.compile(r"(?:[-*+–—] |[•◦▪‣·] ?|\d{1,3}[.)] )")
+BOX = re.compile(r"(?:[-*+] ?)?(?:\[ ?(?P<mark>[xX✓✔/>-]?) ?\](?!\()|(?P<sign>[☐☑☒✅]))\ufe0f? ?")
+SEPARATOR = re.compile(r"[\])]? ?(?:[-–—:|,;.>]+(?: |$)|[–—:|])?")
+PUNCTUATED = re.compile(r"[\])]|$| ?[-–—:|]")
+ABOUT_THE_DATE = re.compile(r" (?:is|was|will|would|works|suits|to|until|and|or)\b")  # "4 May 2026 is the deadline"
+DECORATION = "#=-_*~[]():.—– "
+
+
+def split_box(text: str) -> tuple[Box | None, str]:
+    if (bullet := BULLET.match(text)) and not STAMP.match(text):  # "4. March 2026" is not an item
+        text = text[bullet.end() :]
+    if box := BOX.match(text):
+        is_open = box["sign"] == "☐" or box["mark"] in ("", "/", ">")
+        return "open" if is_open else "ticked", text[box.end() :]
+    return None, text
+
+
+def leading(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str], str] | None:
+    """The date or time that opens a line, and the rest of it."""
+    stamp = pattern.match(text, 1 if text.startswith(("[", "(")) else 0)
+    if stamp is None or ABOUT_THE_DATE.match(text, stamp.end()):
+        return None
+    # "May 4 people come?" and "9am train" begin with words of their own.
+    is_vague = lacks_year(stamp) if pattern is STAMP else not stamp["minute"]
+    if is_vague and not PUNCTUATED.match(text, stamp.end()):
+        return None
+    separator = SEPARATOR.match(text, stamp.end())
+    return stamp, text[separator.end() if separator else stamp.end() :].strip()
+
+
+def starts_a_note(text: str) -> bool:
+    marked = BULLET.match(text) or BOX.match(text) or text.startswith("#")
+    return bool(marked or leading(STAMP, text) or leading(CLOCK_ONLY, text) or date_line(text))
+
+
+def date_line(text: str) -> re.Match[str] | None:
+    """A date with nothing but decoration around it."""
+    return STAMP.fullmatch(re.sub(r"(?i)^date: ?", "", text.strip(DECORATION)))
+
+
+class Diary:
+    """Reads lines in order. `moment` is the time given to a line that has no date of its own."""
+
+    def __init__(self, document: Document) -> None:
+        self.calendar = document.calendar
+        self.moment = self._from_name(document.stem)
+
+    def date_in(self, title: str, line: int | None) -> datetime | None:
+        """The date anywhere in a heading. One such as "March 2026" only sets the year of the dates below it."""
+        if stamp := STAMP.search(title):
+            return self.calendar.resolve(stamp, line)
+        if year := YEAR.search(title):
+            self.calendar.near = date(int(year[1]), 7, 2)  # the middle, nearest to every day of that year
+        return None
+
+    def notes(self, text: str, line: int) -> Iterator[Note]:
+        box, text = split_box(clean(text))
+        if box is None and (alone := date_line(text)):
+            self.moment = self.calendar.resolve(alone, line)
+            return
+        time, text = self._split_time(text, line)
+        if box is None:
+            box, text = split_box(text)  # "2026-03-04 [ ] milk"
+        for passage in [text] if box else passages(text):
+            if passage.strip(DECORATION):
+                yield Note(note_text(passage, line), time=time, box=box)
+
+    def _split_time(self, text: str, line: int) -> tuple[datetime | None, str]:
+        if (found := leading(STAMP, text)) and found[1]:
+            return self.calendar.resolve(found[0], line), found[1]
+        if self.moment and (found := leading(CLOCK_ONLY, text)):
+            # The lines below keep this time, or they would sort before it, at midnight.
+            self.moment = datetime.combine(self.moment, clock_of(found[0], line))
+            return self.moment, found[1]
+        return self.moment, text
+
+    def _from_name(self, stem: str) -> datetime | None:
+        with suppress(ValueError):
+            if digits := re.search(r"(?<!\d)((?:19|20)\d{6})(?:\d{4}|\d{6})?(?!\d)", stem):
+                return datetime.fromisoformat(digits[1])
+        # The rest of "2026-03-04_trip" or "2026-03-04-2" would hide the date.
+        iso = re.search(r"(?<!\d)(?:19|20)\d\d[-_.]\d\d[-_.]\d\d(?!\d)", stem)
+        return self.date_in(iso[0] if iso else stem.replace("_", " "), None)

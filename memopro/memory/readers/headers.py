@@ -1,0 +1,75 @@
+"""Tell what a table's columns hold: by its header, or failing that by their content."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from memopro.memory.readers.fields import Columns, box_of, find_columns, plain_name
+from memopro.memory.readers.stamps import CLOCK_ONLY, STAMP
+from memopro.memory.readers.text import clean
+
+TITLE_ROWS = 20
+TITLES = ("title", "subject", "name", "summary")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def find_header(rows: list[Row]) -> tuple[Row, Columns] | None:
+    """The row that names the most fields, among those above the first data."""
+    found = []
+    for number, row in enumerate(rows[:TITLE_ROWS]):
+        filled = [cell for cell in row.cells if cell.strip()]
+        if len(filled) > 1 and _kind(filled[0]) == "date":
+            break
+        columns = _named_columns(row)
+        # Further down, a lone "task" is somebody's data, and taking it for a header would lose the rows above.
+        under_titles = len(filled) > 1 and all(sum(map(bool, above.cells)) < len(filled) for above in rows[:number])
+        if "text" in columns and (number == 0 or len(columns) > 1 or under_titles):
+            found.append((row, columns))
+    return max(found, key=lambda pair: (len(pair[1]), sum(map(bool, pair[0].cells))), default=None)
+
+
+def _named_columns(row: Row) -> Columns:
+    columns = find_columns(tuple(row.cells))
+    names = [plain_name(cell) for cell in row.cells]
+    # To-do apps call the task its title. In the benchmark's histories a title gives the answer away.
+    if "text" in names or {"cid", "tdaysbefore", "episodeid"} & set(names):
+        return columns
+    titles = [names.index(title) for title in TITLES if title in names and (title != "name" or "text" not in columns)]
+    return {**columns, "text": (titles[0], *columns.get("text", ()))} if titles else columns
+
+
+def columns_by_content(rows: list[Row]) -> tuple[Row | None, Columns, int] | None:
+    """An unknown header if there is one, the columns and their number, when only one column can be the text."""
+    if not rows:
+        return None
+    width = min(len(row.cells) for row in rows[1:] or rows)
+    kinds = [_column_kind([row.cells[at] for row in rows[1:] or rows]) for at in range(width)]
+    filled = [kind for kind in kinds if kind]
+    if len(filled) < 2 or "text" not in filled or len(set(filled)) < len(filled):
+        return None
+    first = [_kind(cell) for cell in rows[0].cells]
+    is_header = len(rows) > 1 and "date" in kinds and first[:width] == ["text" if kind else None for kind in kinds]
+    if "date" not in kinds and "done" not in kinds:
+        return None
+    return rows[0] if is_header else None, {kind: (at,) for at, kind in enumerate(kinds) if kind}, width
+
+
+def _column_kind(cells: list[str]) -> str | None:
+    counts = Counter(filter(None, map(_kind, cells)))
+    return counts.most_common(1)[0][0] if counts else None
+
+
+def _kind(cell: str) -> str | None:
+    cell = clean(cell)
+    if not cell:
+        return None
+    if STAMP.fullmatch(cell):
+        return "date"
+    if CLOCK_ONLY.fullmatch(cell):
+        return "time"
+    if cell.isdigit():
+        return "date" if len(cell) in (10, 13) else "id"
+    return "done" if box_of(cell) else "text"

@@ -1,0 +1,77 @@
+"""Plain text: a note a line, except where a paragraph was wrapped over several."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from memopro.memory.entry import Note
+from memopro.memory.readers.diary import BOX, BULLET, DECORATION, Diary, date_line, starts_a_note
+from memopro.memory.readers.document import Document
+from memopro.memory.readers.text import clean
+
+WRAP_WIDTHS = range(40, 133)  # where editors, mail programs and terminals wrap
+FULL = 0.85  # of the paragraph's width: people who wrap by hand leave a ragged edge
+FINISHED = re.compile(r"[.!?…:][\"'”’)]?$")
+UNFINISHED = re.compile(r"(?:,|\b(?:a|an|the|and|or|but|of|my|our|your|their|because|than))$")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    indent: int
+
+
+def read_plain(document: Document) -> Iterator[Note]:
+    diary = Diary(document)
+    for block in _blocks(document.text):
+        for lines in _unwrap(block):
+            text = " ".join(line.text for line in lines)
+            heading = re.match("#+ ", text)
+            if heading and (moment := diary.date_in(text, lines[0].number)):
+                diary.moment = moment
+            yield from diary.notes(text[heading.end() :] if heading else text, lines[0].number)
+
+
+def _blocks(text: str) -> Iterator[list[Line]]:
+    """The runs of lines between blank lines and rules."""
+    lines = (
+        Line(number, clean(raw), len(raw) - len(raw.lstrip()))
+        for number, raw in enumerate(re.split("[\n\u2028\u2029]", text), 1)
+    )
+    return (list(run) for filled, run in groupby(lines, lambda line: bool(line.text.strip(DECORATION))) if filled)
+
+
+def _unwrap(block: list[Line]) -> list[list[Line]]:
+    width = max(line.indent + len(line.text) for line in block)
+    full = [width in WRAP_WIDTHS and _is_full(line, after, width) for line, after in pairwise(block)]
+    is_prose = bool(FINISHED.search(block[-1].text)) and all(
+        filled or date_line(line.text) for filled, line in zip(full, block, strict=False)
+    )
+    notes = [[block[0]]]
+    for line, after_full in zip(block[1:], full, strict=True):
+        if _continues(notes[-1], line, after_full, is_prose):
+            notes[-1].append(line)
+        else:
+            notes.append([line])
+    return notes
+
+
+def _is_full(line: Line, after: Line, width: int) -> bool:
+    """The next word would not have fitted."""
+    return line.indent + len(line.text) + 1 + len(after.text.partition(" ")[0]) > width * FULL
+
+
+def _continues(note: list[Line], line: Line, after_full: bool, is_prose: bool) -> bool:
+    first, last = note[0], note[-1]
+    if starts_a_note(line.text) or date_line(first.text) or first.text.startswith("#"):
+        return False
+    if line.indent > first.indent and (BULLET.match(first.text) or BOX.match(first.text)):
+        return True
+    if not after_full:
+        return False
+    if FINISHED.search(last.text):
+        return is_prose and len(note) > 1
+    # Someone who starts notes with a capital did not start one here.
+    mid_sentence = line.text[0].islower() and not first.text[0].islower() and not starts_a_note(first.text)
+    return is_prose or mid_sentence or bool(UNFINISHED.search(last.text))

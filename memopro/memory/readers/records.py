@@ -1,0 +1,138 @@
+"""Turn JSON objects and table rows, which share their fields, into notes."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from memopro.memory.entry import Box, Note
+from memopro.memory.readers import limits
+from memopro.memory.readers.dates import clock_of
+from memopro.memory.readers.document import Document
+from memopro.memory.readers.faults import Fault, Place, quote
+from memopro.memory.readers.fields import Columns, box_of
+from memopro.memory.readers.stamps import CLOCK_ONLY, STAMP
+from memopro.memory.readers.text import clean, note_text
+
+NO_DATE = {"n/a", "na", "null", "none", "nan", "nat", "-", "—"}
+COUNT = re.compile(r"-?\d{1,4}(?:\.0)?")  # a `day` that is the benchmark's day number, not a date
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    place: Place
+    columns: Columns
+    values: Sequence[object]
+
+    def word(self, field: str) -> str | None:
+        """The field's first value that is not blank."""
+        for at in self.columns.get(field, ()):
+            if word := self.scalar(at, field):
+                return word
+        return None
+
+    def scalar(self, at: int, field: str) -> str:
+        value = self.values[at]
+        if isinstance(value, list | dict):
+            raise Fault(self.place, f"the {field} is {quote(value)}. Write it as one string.")
+        return "" if value is None else clean(str(value))
+
+    def number(self, field: str, limit: float) -> float | None:
+        if field not in self.columns:
+            return None
+        value = self.values[self.columns[field][0]]
+        if type(value) not in (int, float) and (value := self.word(field)) is None:
+            return None
+        try:
+            number = float(value.replace(",", ".") if isinstance(value, str) else value)  # type: ignore[arg-type]
+        except (ValueError, OverflowError):
+            number = math.nan
+        if not abs(number) <= limit:
+            name = {"days_before": "t_days_before", "second": "t"}.get(field, field)
+            raise Fault(self.place, f"{name} is {quote(value)}. Write a plain number, at most {limit:,}.")
+        return number
+
+
+def notes_of(records: Iterable[Record], document: Document) -> list[Note]:
+    notes: list[Note] = []
+    days: dict[int, float] = {}  # of the notes that have only a day number
+    last_day = -math.inf
+    for record in records:
+        day = _day_number(record)
+        last_day = last_day if day is None else max(last_day, day)
+        if note := _note(record, day, document):
+            if day is not None and note.days_before is None and note.time is None:
+                days[len(notes)] = day
+            notes.append(note)
+    for at, day in days.items():
+        notes[at] = replace(notes[at], days_before=last_day - day)
+    return notes
+
+
+def _note(record: Record, day: float | None, document: Document) -> Note | None:
+    parts = [part for at in record.columns["text"] if (part := record.scalar(at, "text"))]
+    if not parts:
+        document.warn(record.place, "skipped, having no text.")
+        return None
+    days_before = record.number("days_before", limits.MAX_DAYS_BEFORE)
+    time = _time(record, day, document) if days_before is None else None
+    counted = time is None and (days_before is not None or day is not None)
+    return Note(
+        text=note_text(" - ".join(parts), record.place),
+        id=_label(record, "id"),
+        time=time,
+        days_before=days_before,
+        second=_second(record) if counted else None,
+        speaker=_label(record, "speaker"),
+        box=_box(record, document),
+    )
+
+
+def _label(record: Record, field: str) -> str | None:
+    label = record.word(field)
+    if label and len(label) > limits.MAX_LABEL_CHARS:
+        raise Fault(record.place, f"the {field} is over {limits.MAX_LABEL_CHARS} characters long. Shorten it.")
+    return label
+
+
+def _day_number(record: Record) -> float | None:
+    day = record.word("day")
+    return float(day) if day and COUNT.fullmatch(day) else None
+
+
+def _second(record: Record) -> float | None:
+    if (second := record.number("second", limits.MAX_DAYS_BEFORE * 86_400)) is not None:
+        return second
+    if (written := record.word("clock")) is None:
+        return None
+    if not (stamp := CLOCK_ONLY.fullmatch(written)):
+        raise Fault(record.place, f"{quote(written)} is not a time of day. Write it like 14:30.")
+    clock = clock_of(stamp, record.place)
+    return clock.hour * 3600.0 + clock.minute * 60 + clock.second
+
+
+def _time(record: Record, day_number: float | None, document: Document) -> datetime | None:
+    time, day = (None if (word := record.word(f)) and word.lower() in NO_DATE else word for f in ("time", "date"))
+    if day and day_number is not None and COUNT.fullmatch(day):
+        day = None
+    if time and CLOCK_ONLY.match(time) and not STAMP.match(time):
+        if not day:
+            raise Fault(record.place, f"{quote(time)} has no date. Write it like 2026-03-04 14:30.")
+        time = f"{document.calendar.read(day, record.place).date()}T{time}"
+    written = time or day
+    return document.calendar.read(written, record.place) if written else None
+
+
+def _box(record: Record, document: Document) -> Box | None:
+    if word := record.word("box"):
+        if box := box_of(word):
+            return box
+        raise Fault(record.place, f'the box is {quote(word)}. Write "open" or "ticked".')
+    for field in ("done", "status"):
+        if field in record.columns and record.values[record.columns[field][0]] is not None:
+            word = record.word(field) or ""
+            if box := "ticked" if field == "done" and STAMP.fullmatch(word) else box_of(word):
+                return box
+            document.warn(record.place, 'the status is not a word like "open" or "done", so this is a plain note.')
+    return None

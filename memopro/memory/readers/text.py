@@ -1,0 +1,46 @@
+"""Clean a note's words, and cut long prose into notes."""
+
+import re
+import unicodedata
+
+from memopro.memory.readers import limits
+from memopro.memory.readers.faults import Fault, Place
+
+PASSAGE_WORDS = 60  # a longer paragraph tends to hold several facts, which are found better apart
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# Controls that are not white space, lone surrogates, and invisible marks. Joiners stay: emoji and Persian need them.
+UNWANTED = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
+)
+SENTENCE_END = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"'”’)])) (?![a-z])")
+ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|No|vs|e\.g|i\.e|[A-Z])\.$")
+
+
+def clean(text: str) -> str:
+    """One line, with single spaces and nothing invisible."""
+    if not text.isprintable():
+        text = UNWANTED.sub("", COLOUR.sub("", text))
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def note_text(text: str, place: Place) -> str:
+    text = clean(text)
+    if len(text) > limits.MAX_NOTE_CHARS:
+        raise Fault(place, f"the note is over {limits.MAX_NOTE_CHARS:,} characters long. Split it into shorter ones.")
+    return text
+
+
+def passages(text: str) -> list[str]:
+    """Whole sentences, packed into pieces of about PASSAGE_WORDS at most."""
+    if text.count(" ") < PASSAGE_WORDS:
+        return [text]
+    pieces: list[list[str]] = [[]]
+    words = 0
+    for sentence in SENTENCE_END.split(text):
+        size = sentence.count(" ") + 1
+        if words and words + size > PASSAGE_WORDS and not ABBREVIATION.search(pieces[-1][-1]):
+            pieces.append([])
+            words = 0
+        pieces[-1].append(sentence)
+        words += size
+    return [" ".join(piece) for piece in pieces]
