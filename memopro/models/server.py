@@ -1,0 +1,126 @@
+"""Chat and embedding models behind an OpenAI-compatible server."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memopro.config.models import ModelSettings
+from memopro.errors import InputError
+from memopro.models.chat import Form, Message, Reply
+from memopro.models.server_dialects import chat_fields, is_wrapped, wire_messages
+from memopro.models.server_endpoint import Endpoint, json_object
+
+EMBEDDING_BATCH = 32  # Not fitted: small enough for any server's limit and for one deadline.
+
+
+class ServerChat:
+    """A ChatModel that threads may share. Log-probabilities are not requested, so confidence is always 1."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        *,
+        sleep: Callable[[float], None] = time.sleep,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        if settings.reasoning_effort and settings.server != "openai":
+            raise InputError(f"{settings.name}: reasoning_effort is for server=openai only. Set it to null.")
+        self._settings = settings
+        self._endpoint = Endpoint(settings, sleep, clock)
+
+    def reply(self, messages: Sequence[Message], form: Form) -> Reply:
+        body = self._endpoint.post(
+            "chat.completions", messages=wire_messages(messages), extra_body=chat_fields(self._settings, form)
+        )
+        text = self._complete_text(body, form)
+        if is_wrapped(self._settings, form):
+            text = self._unwrap(text)
+        return Reply(self._choice(text, form.choices) if form.choices else text)
+
+    def _complete_text(self, body: dict[str, Any], form: Form) -> str:
+        message, stop = self._message(body)
+        if message.get("refusal"):
+            raise self._endpoint.bad_reply("the model refused", str(message["refusal"]))
+        if stop in ("content_filter", "abort", "error"):
+            raise self._endpoint.bad_reply(f"the server stopped the reply with {stop}")
+        # The opening tag is often in the prompt, so a reply may hold only the closing one.
+        text = (message.get("content") or "").rpartition("</think>")[2].strip()
+        thought = message.get("reasoning") or message.get("reasoning_content")
+        if text.startswith("<think>") or (thought and not text):
+            raise self._endpoint.bad_reply("the reply is all thinking; turn that off or serve an instruct model")
+        # An unconstrained model goes on to explain its choice, and losing the explanation costs nothing.
+        first_word_suffices = bool(form.choices) and self._settings.server == "other"
+        if stop == "length" and not first_word_suffices:
+            raise self._endpoint.bad_reply("the reply was cut off by the token cap", text)
+        if not text:
+            raise self._endpoint.bad_reply("the reply is empty")
+        return text
+
+    def _message(self, body: dict[str, Any]) -> tuple[dict[str, Any], object]:
+        match body:
+            case {"choices": [{"message": dict(message)} as first, *_]} if isinstance(
+                message.get("content"), str | None
+            ):
+                return message, first.get("finish_reason")
+        raise self._endpoint.bad_reply("the answer is not a chat completion", json.dumps(body))
+
+    def _unwrap(self, text: str) -> str:
+        match json_object(text):
+            case {"reply": str(reply)} if reply.strip():
+                return reply.strip()
+        raise self._endpoint.bad_reply("the reply is not the JSON that was asked for", text)
+
+    def _choice(self, text: str, choices: tuple[str, ...]) -> str:
+        if text in choices:
+            return text
+        if self._settings.server == "other":
+            for choice in choices:
+                # A whole word, after any quote or emphasis: "Nothing" and "No-one" are not "no".
+                if re.match(rf"[\W_]*{re.escape(choice)}(?![-'’/]?[^\W_])", text, re.IGNORECASE):
+                    return choice
+        raise self._endpoint.bad_reply(f"the reply is none of {', '.join(choices)}", text)
+
+
+class ServerEmbeddings:
+    """A text encoder that threads may share. Each batch has its own deadline and retries."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        *,
+        sleep: Callable[[float], None] = time.sleep,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._endpoint = Endpoint(settings, sleep, clock)
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One row for each text, as the server gives it: not normalised. No texts give shape (0, 0)."""
+        batches = [self._batch(texts[i : i + EMBEDDING_BATCH]) for i in range(0, len(texts), EMBEDDING_BATCH)]
+        if len({batch.shape[1] for batch in batches}) > 1:
+            raise self._endpoint.bad_reply("the embeddings changed width between batches")
+        return np.concatenate(batches) if batches else np.empty((0, 0), np.float32)
+
+    def _batch(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        # OpenAI refuses an empty string, and not every server speaks the client's default, base64.
+        body = self._endpoint.post("embeddings", input=[text or " " for text in texts], encoding_format="float")
+        vectors = _vectors(body, len(texts))
+        if vectors is None:
+            raise self._endpoint.bad_reply("the answer is not one embedding for each text", json.dumps(body))
+        if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
+            raise self._endpoint.bad_reply("an embedding is zero or not finite")
+        return vectors
+
+
+def _vectors(body: dict[str, Any], count: int) -> NDArray[np.float32] | None:
+    """Rows in the order of the texts, which the server need not keep."""
+    try:
+        rows = {item["index"]: item["embedding"] for item in body["data"]}
+        vectors = np.array([rows[index] for index in range(count)], dtype=np.float32)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    return vectors if vectors.ndim == 2 and len(body["data"]) == count else None

@@ -1,0 +1,106 @@
+"""Words a chat request for each kind of server. They share a protocol and differ in its details."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from PIL.Image import Image
+
+from memopro.config.models import ModelSettings
+from memopro.models.chat import Form, Message
+
+JPEG_QUALITY = 90  # Not fitted: high enough to keep small print legible.
+WRAPPER_TOKENS = 24  # Not fitted: {"reply": ""} takes under 10, and models pad it with white space.
+REASONING_TOKENS = 25_000  # OpenAI counts reasoning against the cap. Not fitted: only what is used is billed.
+
+# Servers fill unset values from defaults of their own or the model's, and penalties change even a greedy reply.
+_GREEDY = {"temperature": 0, "top_p": 1}
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+_FIXED_FIELDS: dict[str, dict[str, Any]] = {
+    "vllm": {**_GREEDY, **_NO_THINKING, "repetition_penalty": 1.0},
+    "ollama": {**_GREEDY, "reasoning_effort": "none", "presence_penalty": 0, "frequency_penalty": 0},
+    "openai": _GREEDY,
+    "other": {**_GREEDY, **_NO_THINKING},
+}
+
+
+def chat_fields(settings: ModelSettings, form: Form) -> dict[str, Any]:
+    """Everything in a request but the model and the messages."""
+    cap = _token_cap(settings, form)
+    # OpenAI's reasoning models refuse max_tokens, and Ollama ignores max_completion_tokens.
+    cap_field = "max_completion_tokens" if settings.server == "openai" else "max_tokens"
+    effort = settings.reasoning_effort
+    sampling = {"reasoning_effort": effort} if effort else _FIXED_FIELDS[settings.server]
+    return {cap_field: cap, **sampling, **_constraint(settings, form)}
+
+
+def is_wrapped(settings: ModelSettings, form: Form) -> bool:
+    """Whether the reply comes as {"reply": ...}, because the server can hold decoding to JSON only."""
+    return settings.server in ("openai", "ollama") and (form.pattern is not None or bool(form.choices))
+
+
+def wire_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    return [{"role": message.role, "content": _content(message)} for message in messages]
+
+
+def _token_cap(settings: ModelSettings, form: Form) -> int:
+    cap = form.max_tokens
+    if settings.server == "vllm" and form.choices:
+        # The grammar ends the reply, at worst after a token for each byte and one to stop.
+        cap = max(cap, 1 + max(len(choice.encode()) for choice in form.choices))
+    if is_wrapped(settings, form):
+        cap += WRAPPER_TOKENS
+    if settings.reasoning_effort and settings.reasoning_effort != "none":
+        cap += REASONING_TOKENS
+    return cap
+
+
+def _constraint(settings: ModelSettings, form: Form) -> dict[str, Any]:
+    if form.schema is not None:
+        return _response_format(form.schema)
+    if is_wrapped(settings, form):
+        rule = {"enum": list(form.choices)} if form.choices else {"pattern": f"^({form.pattern})$"}
+        properties = {"reply": {"type": "string", **rule}}
+        return _response_format(
+            {"type": "object", "properties": properties, "required": ["reply"], "additionalProperties": False}
+        )
+    if settings.server == "vllm" and form.choices:
+        return {"structured_outputs": {"choice": list(form.choices)}}
+    if settings.server == "vllm" and form.pattern is not None:
+        return {"structured_outputs": {"regex": form.pattern}}
+    return {}
+
+
+def _response_format(schema: dict[str, Any]) -> dict[str, Any]:
+    json_schema = {"name": "reply", "schema": schema, "strict": _is_closed(schema)}
+    return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
+
+
+def _is_closed(node: object) -> bool:
+    """OpenAI refuses `strict` unless every object requires all of its properties and allows no others."""
+    if isinstance(node, list):
+        return all(map(_is_closed, node))
+    if not isinstance(node, dict):
+        return True
+    if node.get("type") == "object":
+        optional = set(node.get("properties", ())) - set(node.get("required", ()))
+        if optional or node.get("additionalProperties") is not False:
+            return False
+    return all(map(_is_closed, node.values()))
+
+
+def _content(message: Message) -> str | list[dict[str, Any]]:
+    if not message.images:
+        return message.text
+    images = [{"type": "image_url", "image_url": {"url": _data_uri(image)}} for image in message.images]
+    return [*images, {"type": "text", "text": message.text}]
+
+
+def _data_uri(image: Image) -> str:
+    """The bytes depend on the pixels alone, so that a server's prefix cache can recognise a frame."""
+    pixels = image.convert("RGB")
+    pixels.info = {}  # Pillow would copy a comment into the file
+    jpeg = io.BytesIO()
+    pixels.save(jpeg, "JPEG", quality=JPEG_QUALITY)
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()

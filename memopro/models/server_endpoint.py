@@ -1,0 +1,230 @@
+"""Gets one request answered by a server: the key, the retries, the deadline, and what to say when it fails."""
+
+import json
+import os
+import random
+import re
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
+from operator import attrgetter
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from memopro.config.models import ModelSettings
+from memopro.errors import InputError, ModelError, ReplyError
+from memopro.models.meter import count_call
+
+Route = Literal["chat.completions", "embeddings"]
+
+FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8.0  # The OpenAI client's own backoff.
+QUOTE_LENGTH = 200
+
+# Servers disagree on the status of these refusals, so their words decide. Asking again cures none of them.
+_REMEDIES = {
+    r"insufficient_quota|exceeded your current quota": "The account's quota is spent: add credit or raise its limit.",
+    r"at most \d+ image|too many images|only supports one image": (
+        "Send fewer frames, or raise the server's image limit (vLLM: --limit-mm-per-prompt)."
+    ),
+    r"context[ _](length|size|window)|max(imum)?[ _-]model[ _-]len": (
+        "Send fewer or smaller frames, or give the server a longer context."
+    ),
+    r"model_not_found|\bmodel\b.*(not found|does not exist)|is pinned to": (
+        "Set the model's name, or its adapter, to one that the server lists under /models."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """What came of one attempt. Without a status nothing was answered, and `text` says why."""
+
+    status: int | None
+    text: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Endpoint:
+    """One model on one server. Threads may share it."""
+
+    def __init__(self, settings: ModelSettings, sleep: Callable[[float], None], clock: Callable[[], float]) -> None:
+        if settings.url is None:
+            raise InputError(f"{settings.name} has no server address. Set its url, such as http://127.0.0.1:8000/v1.")
+        self.model = settings.adapter or settings.name
+        self.label = f"{self.model} at {settings.url}"
+        self._settings, self._sleep, self._clock = settings, sleep, clock
+        self._key = self._read_key()
+        self._lock = threading.Lock()
+        self._client: Any = None
+
+    def post(self, route: Route, **arguments: Any) -> dict[str, Any]:
+        """The JSON object that the server answers with, retried within the deadline."""
+        create = attrgetter(route)(self._connect()).with_streaming_response.create
+        deadline = self._clock() + self._settings.timeout_s
+        attempts = 0
+        while True:
+            answer = self._attempt(create, arguments, deadline)
+            attempts += 1
+            body = json_object(answer.text)
+            if answer.status is not None:
+                count_call(_tokens(body, "prompt_tokens"), _tokens(body, "completion_tokens"))
+            if answer.status == 200:
+                if body is None:
+                    raise self.bad_reply("the answer is not a JSON object", answer.text)
+                return body
+            self._raise_if_final(answer)
+            wait = _wait_s(answer.headers, attempts)
+            out_of_time = self._clock() + wait >= deadline
+            if out_of_time or attempts > self._settings.retries:
+                raise self._gave_up(answer, attempts, out_of_time)
+            self._sleep(wait)
+
+    def bad_reply(self, fault: str, text: str = "") -> ReplyError:
+        return ReplyError(f"{self.label}: {fault}{self._quote(text)}.")
+
+    def _read_key(self) -> str:
+        variable = self._settings.key_variable
+        key = os.environ.get(variable, "").strip()
+        if not key and self._settings.server == "openai":
+            raise ModelError(f"{self.label} needs a key. Put it in {variable}.")
+        if not re.fullmatch(r"[!-~]*", key):
+            raise ModelError(f"{self.label}: {variable} holds a space or a character that no key has. Set it again.")
+        return key
+
+    def _connect(self) -> Any:
+        with self._lock:
+            if self._client is None:
+                import openai
+
+                # Frames go to the configured address only: no redirects, and no proxy for local plain HTTP.
+                address = urlsplit(self._settings.url)
+                local = address.hostname in ("localhost", "127.0.0.1", "::1")
+                plain = local and address.scheme == "http"  # no certificates to load, which is slow
+                http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain)
+                # Without some key the client would take OPENAI_API_KEY. The real one is sent by _headers.
+                self._client = openai.OpenAI(
+                    base_url=self._settings.url, api_key="unused", max_retries=0, http_client=http
+                )
+            return self._client
+
+    def _headers(self) -> dict[str, Any]:
+        from openai import Omit
+
+        withheld = []
+        if self._settings.server != "openai":
+            # The client fills these from OPENAI_* variables, which are no business of another server.
+            custom = re.findall(r"^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.MULTILINE)
+            withheld = ["OpenAI-Organization", "OpenAI-Project", *custom]
+        omitted = {name: Omit() for name in withheld if name.lower() != "authorization"}
+        return {**omitted, "Authorization": f"Bearer {self._key}" if self._key else Omit()}
+
+    def _attempt(self, create: Callable[..., Any], arguments: dict[str, Any], deadline: float) -> _Answer:
+        """Failures are returned, never chained: the client's exceptions can hold the key."""
+        import openai
+
+        timeout = max(deadline - self._clock(), 0.001)
+        try:
+            with create(model=self.model, extra_headers=self._headers(), timeout=timeout, **arguments) as response:
+                return self._receive(response, deadline)
+        except openai.APIStatusError as error:
+            return _Answer(error.status_code, error.response.text, error.response.headers)
+        except openai.APIConnectionError as error:
+            return _Answer(None, str(error.__cause__ or error))
+
+    def _receive(self, response: Any, deadline: float) -> _Answer:
+        """The client's timeout restarts at every byte, so a trickling answer is checked against the deadline here."""
+        body = bytearray()
+        try:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if self._clock() > deadline:
+                    return _Answer(None, "timed out")
+        except Exception as error:  # raised by the client's HTTP library, which differs between its versions
+            return _Answer(None, str(error))
+        return _Answer(response.status_code, body.decode(errors="replace"))
+
+    def _raise_if_final(self, answer: _Answer) -> None:
+        if answer.status is None:
+            return
+        refused = f"{self.label} answered {answer.status}"
+        if answer.status == 401:  # not quoted, because servers echo parts of the key
+            raise ModelError(f"{refused}: the key is wrong or missing. Put it in {self._settings.key_variable}.")
+        if answer.status == 400 and re.search(r"content_(filter|policy)", answer.text):
+            raise self.bad_reply("a content filter refused the request")
+        remedy = next((remedy for words, remedy in _REMEDIES.items() if re.search(words, answer.text, re.I)), None)
+        if remedy is None and (answer.status in (408, 409, 429) or answer.status >= 500):
+            return
+        raise ModelError(f"{refused}{self._quote(_complaint(answer.text))}. {remedy or self._remedy(answer.status)}")
+
+    def _remedy(self, status: int) -> str:
+        if status == 403:
+            return f"Check that the key in {self._settings.key_variable} may use this model."
+        if status in (400, 422):
+            return f"Check the model, and that the setting server={self._settings.server} fits this server."
+        if status == 413:
+            return "Send fewer or smaller frames."
+        return "Check the url, which usually ends in /v1."
+
+    def _gave_up(self, answer: _Answer, attempts: int, out_of_time: bool) -> ModelError:
+        if answer.status is None:
+            outcome, remedy = "did not answer", "Check that the server is running at that url"
+        else:
+            outcome = f"answered {answer.status}"
+            remedy = "Try later or send fewer requests" if answer.status == 429 else "Check the server's log"
+        limit = f"timeout_s (now {self._settings.timeout_s:g})" if out_of_time else "retries"
+        quote = self._quote(_complaint(answer.text))
+        return ModelError(f"{self.label} {outcome}{quote} on attempt {attempts}. {remedy}, or raise {limit}.")
+
+    def _quote(self, text: str) -> str:
+        """A server's words as one short line. The key goes first, or the cut could leave half of it."""
+        if self._key:
+            escaped = json.dumps(self._key)[1:-1]
+            for spelling in (escaped.replace("/", "\\/"), escaped, self._key):
+                text = text.replace(spelling, "[key]")
+        line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+        if len(line) > QUOTE_LENGTH:
+            line = line[:QUOTE_LENGTH] + "..."
+        return f' ("{line}")' if line else ""
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _tokens(body: dict[str, Any] | None, kind: str) -> int:
+    usage = (body or {}).get("usage")
+    count = usage.get(kind) if isinstance(usage, dict) else None
+    return count if isinstance(count, int) else 0
+
+
+def _complaint(text: str) -> str:
+    """The message inside an error body, wherever this server puts it."""
+    value: Any = json_object(text)
+    while isinstance(value, dict):
+        value = value.get("error") or value.get("message") or value.get("detail")
+    return value if isinstance(value, str) else text
+
+
+def _wait_s(headers: Mapping[str, str], attempts: int) -> float:
+    """Jitter keeps threads that failed together from returning together. It never shortens a server's wait."""
+    asked = _asked_wait_s(headers)
+    if asked > 0:
+        return asked + random.uniform(0, FIRST_WAIT_S / 2)
+    return min(FIRST_WAIT_S * 2 ** (attempts - 1), LONGEST_WAIT_S) * random.uniform(0.75, 1)
+
+
+def _asked_wait_s(headers: Mapping[str, str]) -> float:
+    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(ValueError):
+            return float(headers.get(name, "")) * unit_s
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(headers.get("retry-after", "")):
+            return mktime_tz(date) - time.time()
+    return 0
