@@ -35,6 +35,11 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         yield container, _main_video(path, container)
 
 
+def is_mp4(container: InputContainer) -> bool:
+    """MP4 or MOV, which FFmpeg treats as one format."""
+    return "mp4" in container.format.name.split(",")
+
+
 def _first_bytes(path: Path) -> bytes:
     try:
         mode = path.stat().st_mode
@@ -58,7 +63,7 @@ def _open_locally(path: Path) -> InputContainer:
     name, options = f"file:{path.absolute()}", {"protocol_whitelist": "file"}
     try:
         return av.open(name, container_options=options)
-    except UnicodeDecodeError:  # older cameras write tags that are not UTF-8
+    except UnicodeDecodeError:  # older cameras write tags that are not UTF-8; PyAV 19 copes, and drops this option
         return av.open(name, container_options=options, metadata_errors="ignore")
 
 

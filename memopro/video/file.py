@@ -32,14 +32,14 @@ class VideoFile:
         A file that breaks part-way yields what it has, then raises InputError.
         """
         with opened(self.path) as (container, video):
-            video.thread_type = "AUTO"
+            video.codec_context.thread_type = "AUTO"
             render = partial(picture, pixel_aspect=video.sample_aspect_ratio)
             yield from one_a_second(shown_frames(self.path, container, video), render)
 
 
 def shown_frames(path: Path, container: InputContainer, video: av.VideoStream) -> Iterator[Shown[av.VideoFrame]]:
     """Every frame with its true time. Raises InputError if the file breaks, or has no frame at all."""
-    clock = Clock(video)
+    clock = Clock(container, video)
     no_show_times = container.format.name == "avi"  # FFmpeg's guesses at them come out of order
     try:
         for frame in _decoded(container, video):

@@ -1,8 +1,11 @@
 """Reads a video's packets, and notices when a file ends before it should."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -23,19 +26,19 @@ class _Reach:
     end: Fraction = Fraction(0)
     longest_gap: Fraction = Fraction(0)
 
-    def add(self, packet: av.Packet) -> None:
+    def add(self, packet: av.Packet[Any]) -> None:
         stamp = packet.dts if packet.pts is None else packet.pts
-        if stamp is not None and packet.time_base is not None:
+        if stamp is not None and packet.time_base:
             if self.packets:
                 self.longest_gap = max(self.longest_gap, stamp * packet.time_base - self.end)
             self.end = max(self.end, (stamp + (packet.duration or 0)) * packet.time_base)
         self.packets += 1
 
 
-def video_packets(container: InputContainer, video: av.VideoStream) -> Iterator[av.Packet]:
+def video_packets(container: InputContainer, video: av.VideoStream) -> Iterator[av.Packet[Any]]:
     """Yield the video's whole packets, then raise CutShortError if some are missing."""
     reaches = {stream.index: _Reach() for stream in container.streams}
-    held: av.Packet | None = None
+    held: av.Packet[Any] | None = None
     for packet in container.demux():
         if not packet.size:
             continue

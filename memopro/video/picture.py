@@ -24,5 +24,5 @@ def picture(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Image.Image:
 def display_size(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> tuple[int, int]:
     """The size before rotation, with square pixels and the longer side capped."""
     width = frame.width * (pixel_aspect or Fraction(1))
-    scale = min(Fraction(1), Fraction(LONGEST_SIDE) / max(width, frame.height))
+    scale = min(Fraction(1), LONGEST_SIDE / max(width, Fraction(frame.height)))
     return max(1, round(width * scale)), max(1, round(frame.height * scale))
