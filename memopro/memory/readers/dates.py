@@ -23,7 +23,9 @@ class Calendar:
 
     def __init__(self, day_first: bool | None) -> None:
         self.day_first = day_first
-        self.near: date | None = None  # a date without a year is taken to be close to this
+        # A date without a year is the one nearest to this. With nothing to go by, it is in the past twelve months.
+        self._near = date.today() - timedelta(days=182)
+        self._follows = False  # whether `_near` moves on with each date, as it does once one has had a year
         self._orders: set[bool] = set()
         self._ambiguous: Fault | None = None
 
@@ -36,6 +38,9 @@ class Calendar:
         if self.day_first is None:
             raise self._ambiguous
         return self.day_first
+
+    def enter_year(self, year: int) -> None:
+        self._near, self._follows = date(year, 7, 2), False  # the middle of a year is nearest to all its days
 
     def read(self, value: str, place: Place) -> datetime:
         """Read a value that is a date and nothing else."""
@@ -50,9 +55,11 @@ class Calendar:
 
     def resolve(self, stamp: re.Match[str], place: Place) -> datetime:
         try:
-            self.near = self._day(stamp, place)
+            day = self._day(stamp, place)
+            if self._follows or not lacks_year(stamp):
+                self._near, self._follows = day, True
             clock = clock_of(stamp, place) if stamp["hour"] else time()
-            return _local(datetime.combine(self.near, clock, _zone(stamp)))
+            return _local(datetime.combine(day, clock, _zone(stamp)))
         except (ValueError, OverflowError, OSError):
             raise _not_a_date(stamp[0], place) from None
 
@@ -80,12 +87,11 @@ class Calendar:
         return date(year, second, first) if day_first else date(year, first, second)
 
     def _nearest(self, month: int, day: int) -> date:
-        near = self.near or date.today() - timedelta(days=182)  # with nothing to go by, the past twelve months
         days = []
-        for year in range(near.year - 4, near.year + 2):
+        for year in range(self._near.year - 4, self._near.year + 2):
             with suppress(ValueError):  # 29 February
                 days.append(date(year, month, day))
-        return min(days, key=lambda candidate: abs(candidate - near))
+        return min(days, key=lambda candidate: abs(candidate - self._near))
 
 
 def clock_of(stamp: re.Match[str], place: Place) -> time:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 
 from memopro.memory.entry import Box, Note
 from memopro.memory.readers.dates import clock_of
@@ -16,6 +16,7 @@ BOX = re.compile(r"(?:[-*+] ?)?(?:\[ ?(?P<mark>[xX✓✔/>-]?) ?\](?!\()|(?P<sig
 SEPARATOR = re.compile(r"[\])]? ?(?:[-–—:|,;.>]+(?: |$)|[–—:|])?")
 PUNCTUATED = re.compile(r"[\])]|$| ?[-–—:|]")
 ABOUT_THE_DATE = re.compile(r" (?:is|was|will|would|works|suits|to|until|and|or)\b")  # "4 May 2026 is the deadline"
+UNTIL = re.compile(r" ?[-–] ?\d\d?:\d\d")  # the end of a span means nothing without its start
 DECORATION = "#=-_*~[]():.—– "
 
 
@@ -36,6 +37,10 @@ def leading(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str], str] | 
     # "May 4 people come?" and "9am train" begin with words of their own.
     is_vague = lacks_year(stamp) if pattern is STAMP else not stamp["minute"]
     if is_vague and not PUNCTUATED.match(text, stamp.end()):
+        return None
+    if stamp["hour"] and UNTIL.match(text, stamp.end()):
+        return stamp, text[stamp.start("hour") :]
+    if pattern is CLOCK_ONLY and int(stamp["hour"]) > 23:  # "25:30 for the 5k"
         return None
     separator = SEPARATOR.match(text, stamp.end())
     return stamp, text[separator.end() if separator else stamp.end() :].strip()
@@ -63,7 +68,7 @@ class Diary:
         if stamp := STAMP.search(title):
             return self.calendar.resolve(stamp, line)
         if year := YEAR.search(title):
-            self.calendar.near = date(int(year[1]), 7, 2)  # the middle, nearest to every day of that year
+            self.calendar.enter_year(int(year[1]))
         return None
 
     def notes(self, text: str, line: int) -> Iterator[Note]:

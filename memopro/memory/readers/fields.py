@@ -1,6 +1,7 @@
 """The names that people give to a note's fields, as JSON keys and as column headers."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -14,7 +15,7 @@ SYNONYMS = {
     "id": "cid id noteid entryid uid uuid",
     "time": "time timestamp datetime createdat created createdtime ts when",
     "date": "date createdon createddate datecreated entrydate creationdate dateadded day",
-    "speaker": "speaker author who sender person from",
+    "speaker": "speaker author who sender person",
     "box": "box",
     "done": "done completed complete checked ticked finished isdone",
     "status": "status state",
@@ -24,6 +25,7 @@ SYNONYMS = {
     "clock": "clock",
 }
 NAMES = {field: names.split() for field, names in SYNONYMS.items()}
+NAMES["text"] += [name + "s" for name in NAMES["text"]]
 TICKED = "ticked|done|completed?|finished|closed|checked|cancell?ed|resolved|yes|y|true|1|x|✓|✔|☑|✅"
 OPEN = "open|to ?do|pending|new|active|waiting|blocked|doing|started|in ?progress|not ?(?:done|started)|needs ?action"
 UNTICKED = "incomplete|unchecked|no|n|false|0|☐|-|"
@@ -41,17 +43,16 @@ def find_columns(names: Sequence[str]) -> Columns:
     """Where each field is among these names."""
     plain = [plain_name(name) for name in names]
     columns = {
-        field: tuple(at for synonym in synonyms for at, name in enumerate(plain) if name in (synonym, synonym + "s"))
+        field: tuple(at for synonym in synonyms for at, name in enumerate(plain) if name == synonym)
         for field, synonyms in NAMES.items()
     }
     if "text" in plain:  # our own format, in which other keys are ignored
         columns["text"] = tuple(at for at, name in enumerate(plain) if name == "text")
-    columns["second"] = tuple(at for at in columns["second"] if plain[at] == "t")  # "ts" is not its plural
     return {field: found for field, found in columns.items() if found}
 
 
 def box_of(word: str) -> Box | None:
-    word = re.sub(r"(?<=\w)[-_]", " ", word.casefold()).strip("[] \ufe0f")
+    word = re.sub(r"(?<=\w)[-_]", " ", unicodedata.normalize("NFKC", word).casefold()).strip("[].! \ufe0f")
     if re.fullmatch(TICKED, word):
         return "ticked"
     return "open" if re.fullmatch(f"{OPEN}|{UNTICKED}", word) else None

@@ -45,14 +45,17 @@ def columns_by_content(rows: list[Row]) -> tuple[Row | None, Columns, int] | Non
     """An unknown header if there is one, the columns and their number, when only one column can be the text."""
     if not rows:
         return None
-    width = min(len(row.cells) for row in rows[1:] or rows)
-    kinds = [_column_kind([row.cells[at] for row in rows[1:] or rows]) for at in range(width)]
+    body = [row.cells for row in rows[1:] or rows]
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    kinds = [_column_kind([cells[at] for cells in body if at < len(cells)]) for at in range(width)]
     filled = [kind for kind in kinds if kind]
     if len(filled) < 2 or "text" not in filled or len(set(filled)) < len(filled):
         return None
     first = [_kind(cell) for cell in rows[0].cells]
     is_header = len(rows) > 1 and "date" in kinds and first[:width] == ["text" if kind else None for kind in kinds]
     if "date" not in kinds and "done" not in kinds:
+        return None
+    if is_header and find_columns((rows[0].cells[kinds.index("text")],)):  # a column of speakers, and no text
         return None
     return rows[0] if is_header else None, {kind: (at,) for at, kind in enumerate(kinds) if kind}, width
 

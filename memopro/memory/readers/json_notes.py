@@ -13,8 +13,9 @@ from memopro.memory.readers.fields import find_columns, plain_name
 from memopro.memory.readers.records import Record, notes_of
 
 EXPORT_FORMAT, EXPORT_VERSION = "memopro.entry", 1
-GAP = re.compile(r"(?:[\s,]+|(?:#|//).*)*+")
+GAP = re.compile(r"(?:[\s,]+|(?:#|//|```).*)*+")  # with comments, and the fence of a pasted answer
 START = re.compile(r'\{\s*["}]|\[\s*(?:[{"]|\]\s*$)')  # not "[x] milk" or "[2026-03-04] milk"
+ONE_LINE_OBJECT = re.compile(r'\{ *".*[^\s\[{] *$', re.MULTILINE)
 NEVER_NOTES = {"tag", "tags", "title", "episodeid", "labels"}
 TOO_DEEP = f"the JSON is nested over {limits.MAX_NESTING} deep. Flatten it to a list of notes."
 
@@ -63,7 +64,7 @@ def _decode(decoder: json.JSONDecoder, text: str, start: int, line: int) -> tupl
         return decoder.raw_decode(text, start)
     except json.JSONDecodeError as error:
         # A line that was cut short is only noticed on the next one.
-        cut_short = re.compile(r'\{\s*?".*').match(text, start) and "\n" not in text[start : start + 3]
+        cut_short = ONE_LINE_OBJECT.match(text, start)
         reason = error.msg.removesuffix(" at").removesuffix(" starting")
         place = line if cut_short and error.lineno <= line + 1 else error.lineno
         raise Fault(place, f"this is not valid JSON ({reason}). Mend or remove the line.") from None

@@ -1,7 +1,8 @@
 """How much is read before giving up. Each limit is well above real use, so that a wrong file fails fast."""
 
-MAX_FILE_BYTES = 256 * 2**20  # a year of the benchmark's history is about 8 MB
+MAX_FILE_BYTES = 256 * 2**20  # 250,000 history lines are about 50 MB
 MAX_MARKDOWN_CHARS = 16 * 2**20  # a page a day for ten years is about 10 MB, and Markdown is the slowest to parse
+MAX_MARKDOWN_LINE = 100_000
 MAX_NOTE_CHARS = 20_000  # about seven pages
 MAX_LABEL_CHARS = 200  # an id or a speaker
 MAX_NESTING = 64  # of JSON values, and of Markdown blocks

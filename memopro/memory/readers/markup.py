@@ -16,8 +16,8 @@ BREAKING_TAGS = {"br", "p", "div", "li", "td", "th", "summary"}
 EXTENSIONS = (
     (re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]"), r"\1"),  # [[page|words]]
     (re.compile(r"(?<!=)==(?=\w)([^=\n]+)==(?!=)"), r"\1"),  # ==highlight==
-    (re.compile(r"^\[[^\[\]\n]+\]: +<?https?://\S+(?: \"[^\"\n]*\")?$", re.MULTILINE), ""),  # [1]: https://...
-    (re.compile(r"\[([^\[\]\n]{2,})\]\[[^\[\]\n]{0,20}\]"), r"\1"),  # [words][1]
+    (re.compile(r"^\[[^\[\]\n]+\]: +<?(?:https?|data):\S*(?: \"[^\"\n]*\")?$", re.MULTILINE), ""),  # [1]: https://...
+    (re.compile(r"!?\[((?<=!\[)|[^\[\]\n]{2,})\]\[[^\[\]\n]{0,20}\]"), r"\1"),  # [words][1]
     (re.compile(r"^\[![a-zA-Z]+\][-+]? ?"), ""),  # > [!note]
     # A line that is struck out is done with. Words struck out of a line were corrected.
     (re.compile(r"^(?:\[[ xX]\] )?~~([^~]+)~~$"), r"[x] \1"),

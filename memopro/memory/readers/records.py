@@ -15,7 +15,12 @@ from memopro.memory.readers.fields import Columns, box_of
 from memopro.memory.readers.stamps import CLOCK_ONLY, STAMP
 from memopro.memory.readers.text import clean, note_text
 
+NO_TEXT = "skipped, having no text."
 NO_DATE = {"n/a", "na", "null", "none", "nan", "nat", "-", "—"}
+NUMBERS = {
+    "days_before": ("t_days_before", f"of days, up to {limits.MAX_DAYS_BEFORE:,}", limits.MAX_DAYS_BEFORE),
+    "second": ("t", "of seconds", limits.MAX_DAYS_BEFORE * 86_400),
+}
 COUNT = re.compile(r"-?\d{1,4}(?:\.0)?")  # a `day` that is the benchmark's day number, not a date
 
 
@@ -36,9 +41,12 @@ class Record:
         value = self.values[at]
         if isinstance(value, list | dict):
             raise Fault(self.place, f"the {field} is {quote(value)}. Write it as one string.")
+        if isinstance(value, float) and value.is_integer():  # data frames write 12 as 12.0
+            value = int(value)
         return "" if value is None else clean(str(value))
 
-    def number(self, field: str, limit: float) -> float | None:
+    def number(self, field: str) -> float | None:
+        name, unit, limit = NUMBERS[field]
         if field not in self.columns:
             return None
         value = self.values[self.columns[field][0]]
@@ -49,8 +57,7 @@ class Record:
         except (ValueError, OverflowError):
             number = math.nan
         if not abs(number) <= limit:
-            name = {"days_before": "t_days_before", "second": "t"}.get(field, field)
-            raise Fault(self.place, f"{name} is {quote(value)}. Write a plain number, at most {limit:,}.")
+            raise Fault(self.place, f"{name} is {quote(value)}. Write a plain number {unit}.")
         return number
 
 
@@ -65,6 +72,8 @@ def notes_of(records: Iterable[Record], document: Document) -> list[Note]:
             if day is not None and note.days_before is None and note.time is None:
                 days[len(notes)] = day
             notes.append(note)
+    if not notes and (skipped := document.warnings.get(NO_TEXT)):  # a failed export must not pass for an emptied file
+        raise Fault(skipped[0], "the text is blank, here and in all the rest. Fill it in.")
     for at, day in days.items():
         notes[at] = replace(notes[at], days_before=last_day - day)
     return notes
@@ -73,9 +82,9 @@ def notes_of(records: Iterable[Record], document: Document) -> list[Note]:
 def _note(record: Record, day: float | None, document: Document) -> Note | None:
     parts = [part for at in record.columns["text"] if (part := record.scalar(at, "text"))]
     if not parts:
-        document.warn(record.place, "skipped, having no text.")
+        document.warn(record.place, NO_TEXT)
         return None
-    days_before = record.number("days_before", limits.MAX_DAYS_BEFORE)
+    days_before = record.number("days_before")
     time = _time(record, day, document) if days_before is None else None
     counted = time is None and (days_before is not None or day is not None)
     return Note(
@@ -102,7 +111,7 @@ def _day_number(record: Record) -> float | None:
 
 
 def _second(record: Record) -> float | None:
-    if (second := record.number("second", limits.MAX_DAYS_BEFORE * 86_400)) is not None:
+    if (second := record.number("second")) is not None:
         return second
     if (written := record.word("clock")) is None:
         return None
@@ -125,9 +134,10 @@ def _time(record: Record, day_number: float | None, document: Document) -> datet
 
 
 def _box(record: Record, document: Document) -> Box | None:
-    if word := record.word("box"):
-        if box := box_of(word):
-            return box
+    if "box" in record.columns:
+        word = record.word("box")
+        if word is None or box_of(word):
+            return box_of(word) if word else None
         raise Fault(record.place, f'the box is {quote(word)}. Write "open" or "ticked".')
     for field in ("done", "status"):
         if field in record.columns and record.values[record.columns[field][0]] is not None:

@@ -28,7 +28,7 @@ CLOCK = (
 # After hours and minutes alone, "-10:00" is more likely the end of a meeting than a zone.
 ZONE = (
     rf"(?: ?(?P<zone>(?-i:{'|'.join(ZONE_HOURS)}))\b)?"
-    r"(?:(?P<offset> ?(?:\+|(?(second)-|(?(zone)-|(?(tee)-|(?!)))))(?:[01]\d:?[0-5]\d|1\d|0?\d))(?![\d:]))?"
+    r"(?:(?P<offset> ?(?:\+|(?(second)-|(?(zone)-|(?(tee)-|(?!)))))(?:[01]\d:?[0-5]\d|(?<! .)[01]?\d))(?![\d:]))?"
 )
 END = r"(?![\w]|[-/.:]\d)"
 

@@ -20,6 +20,7 @@ NO_SEPARATOR = "\x1f"  # for a single column, whose commas belong to its text
 DECLARED = re.compile(r'\s*"?sep=(.)"?[,;\t ]*(?:\n|$)', re.IGNORECASE)
 QUOTED_WORD = re.compile(r'(?:^|\t)"[^"\t\n]+"[^"\t\n]', re.MULTILINE)
 SAMPLE_ROWS = 200
+SNIFFED_LINES = 4  # further down a text file, "name, date" is a note
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Layout:
 
 
 def looks_like_table(sample: str) -> bool:
-    layout = _named_layout(sample, SEPARATORS)
+    layout = _named_layout("\n".join(sample.lstrip().split("\n")[:SNIFFED_LINES]), SEPARATORS)
     # "Notes, reminders" may well be a title, so it takes two different fields.
     return bool(DECLARED.match(sample)) or (layout is not None and len(layout.columns) > 1)
 

@@ -12,8 +12,10 @@ COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 UNWANTED = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
 )
-SENTENCE_END = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"'”’)])) (?![a-z])")
-ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|No|vs|e\.g|i\.e|[A-Z])\.$")
+ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Prof", "St", "No", "vs", r"e\.g", r"i\.e", "[A-Z]")
+SENTENCE_END = re.compile(
+    r"(?:(?<=[.!?…])|(?<=[.!?…][\"'”’)]))" + "".join(rf"(?<!\b{word}\.)" for word in ABBREVIATIONS) + " (?![a-z])"
+)
 
 
 def clean(text: str) -> str:
@@ -38,7 +40,7 @@ def passages(text: str) -> list[str]:
     words = 0
     for sentence in SENTENCE_END.split(text):
         size = sentence.count(" ") + 1
-        if words and words + size > PASSAGE_WORDS and not ABBREVIATION.search(pieces[-1][-1]):
+        if words and words + size > PASSAGE_WORDS:
             pieces.append([])
             words = 0
         pieces[-1].append(sentence)

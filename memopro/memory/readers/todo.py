@@ -25,10 +25,11 @@ def read_todo(document: Document) -> Iterator[Note]:
     for number, raw in enumerate(document.text.split("\n"), 1):
         line = clean(raw)
         # Many a todo.txt is a checklist, with dates and titles above its items.
-        if date_line(line) or split_box(line)[0]:
+        box, text = split_box(line)
+        if box or date_line(line):
             yield from diary.notes(line, number)
-        elif line.strip(DECORATION) and not re.match("#+ ", line):
-            yield _task(split_box(line)[1], number, document, diary.moment)
+        elif text.strip(DECORATION) and not re.match("#+ ", line):
+            yield _task(text, number, document, diary.moment)
 
 
 def _task(text: str, line: int, document: Document, moment: datetime | None) -> Note:
