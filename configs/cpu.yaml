@@ -1,0 +1,49 @@
+# The default: a laptop, offline after the first download. Every other profile starts from these values.
+
+# Chat models, by the names that the roles below use. Give one a `url` to put it on a server.
+models:
+  main:
+    name: HuggingFaceTB/SmolVLM2-500M-Video-Instruct
+  writer:
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
+
+video:
+  mode: window # or streaming
+  reader: pyav # or decord
+
+memory:
+  embedder:
+    name: sentence-transformers/all-MiniLM-L6-v2
+  reader:
+    name: cross-encoder/nli-deberta-v3-base
+  extractor: local # the reader finds the loops; or llm: `model` reads every episode
+  model: main
+  concurrency: 8 # requests at once, for the llm extractor
+  ledger: true
+
+perceiver:
+  kind: spotter # looks for the open loops' cues; or vlm: `model` names what it sees
+  model: main
+  spotter:
+    name: google/siglip2-base-patch16-224
+  # Standard deviations above everyday things. Lower sees more, and mistakes more.
+  threshold: 2.8
+
+retriever:
+  kind: graph # or rag: the k nearest entries
+  k: 6
+
+gate:
+  kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled
+  model: main
+  reuse: true # an unchanged question to an unchanged memory is asked once
+
+generator:
+  kind: two-part # `model` decides from the frame and `writer` words it; or vlm: `model` does both
+  model: main
+  writer: writer
+  threshold: 0.5 # how sure the two-part generator must be to speak
+  needs_evidence: true # false asks the generator even when the gate gives null
+
+proposals:
+  once: true

@@ -43,3 +43,13 @@ class ModelSettings(Section):
             if parts.username or parts.password or parts.query:
                 raise ValueError(f"url must hold no password or query: put the key in {self.key_variable}")
         return self
+
+
+class EmbedderSettings(ModelSettings):
+    pooling: Literal["mean", "first"] = "mean"
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    synonym: float = Field(0.83, gt=0, le=1)
+    """The cosine from which two names mean the same thing. It belongs to the embedder."""
+    related: float = Field(0.55, gt=0, lt=1)
+    """The cosine from which a name is worth following up."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 Box = Literal["open", "ticked"]
 
@@ -52,3 +52,13 @@ class Entry:
     @property
     def line(self) -> str:
         return f"{self.speaker}: {self.text}" if self.speaker else self.text
+
+    def to_json(self) -> dict[str, Any]:
+        """A line of an export, which `remember` reads back."""
+        fields = {"id": self.id, "text": self.text, "time": self.time.isoformat()}
+        optional = {"speaker": self.speaker, "box": self.box, "origin": self.origin}
+        return (
+            fields
+            | {key: value for key, value in optional.items() if value}
+            | {"format": "memopro.entry", "version": 1}
+        )

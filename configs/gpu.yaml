@@ -1,0 +1,10 @@
+# One CUDA or Apple GPU with about 12 GB. One model in this process names objects, gates and speaks.
+models:
+  main:
+    name: Qwen/Qwen3-VL-4B-Instruct
+perceiver:
+  kind: vlm
+gate:
+  kind: llm
+generator:
+  kind: vlm

@@ -1,0 +1,10 @@
+# A vLLM server, which also builds the memory. docs/servers.md has the command that starts it.
+extends: gpu
+models:
+  main:
+    name: Qwen/Qwen3.8-27B
+    url: http://127.0.0.1:8000/v1
+    server: vllm
+memory:
+  extractor: llm
+  concurrency: 32

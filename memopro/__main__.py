@@ -1,0 +1,3 @@
+from memopro.cli import main
+
+main()

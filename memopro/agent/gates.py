@@ -1,0 +1,120 @@
+"""Two ways to turn what was recalled into one piece of evidence, or none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Protocol
+
+from memopro.agent import grammar
+from memopro.agent.conversation import PROMPTS
+from memopro.memory.entry import Entry
+from memopro.memory.local_extractor import LocalExtractor
+from memopro.memory.loops import Loop
+from memopro.memory.memory import Memory
+from memopro.memory.retrievers import Lead, Recall
+from memopro.memory.words import same_object
+from memopro.models.chat import ChatModel
+from memopro.models.line_reader import LineReader
+from memopro.models.prompts import render
+from memopro.proposals.drafts import Evidence
+
+# How sure the reader must be that a loop is about an object that is not its cue, and that a line which the ledger
+# passed over is a matter after all.
+_CONCERNS, _MISSED = 0.8, 0.9
+_MAX_LEADS = 12
+
+
+@dataclass(frozen=True)
+class Choice:
+    evidence: Evidence | None
+    why: str
+
+
+class Gate(Protocol):
+    def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice: ...
+
+
+class Unrepeated:
+    """A gate that is never asked the same question twice."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._choose = lru_cache(maxsize=1024)(gate.choose)
+
+    def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
+        return self._choose(objects, recall)
+
+
+class LedgerGate:
+    """Whether a matter is open was worked out as it was remembered. What is left is whether it concerns the object."""
+
+    def __init__(self, memory: Memory, reader: LineReader, extractor: LocalExtractor) -> None:
+        self._memory, self._reader, self._extractor = memory, reader, extractor
+
+    def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
+        if lead := self._first_fitting(recall.leads) or self._first_fitting(self._missed(objects, recall)):
+            why = f"An open {lead.loop.kind} {'is cued by' if lead.named else 'concerns'} the {lead.object}."
+            return Choice(_evidence(_telling(lead.loop), lead.object), why)
+        return Choice(None, "Nothing that is open and unsaid concerns what is in view.")
+
+    def _first_fitting(self, leads: Sequence[Lead]) -> Lead | None:
+        if named := next((lead for lead in leads if lead.named), None):
+            return named
+        odds = self._reader.concerns([(lead.loop.text, lead.object) for lead in leads])
+        return leads[odds.index(max(odds))] if odds and max(odds) >= _CONCERNS else None
+
+    def _missed(self, objects: tuple[str, ...], recall: Recall) -> list[Lead]:
+        """A second look at hits outside the ledger, so that a loop which the screen dropped is not lost."""
+        known = {entry.key for loop in self._memory.loops() for entry in (*loop.entries, loop.closed_by) if entry}
+        outside = [hit.entry for hit in recall.hits if hit.entry.key not in known]
+        matters = [matter for matter in self._extractor.read(outside) if matter.confidence >= _MISSED]
+        loops = [loop for loop in self._memory.loops_outside(matters) if loop.is_open] if matters else []
+        return [
+            Lead(name, loop, any(same_object(name, cue) for cue in loop.cues)) for loop in loops for name in objects
+        ]
+
+
+class LlmGate:
+    """The model only points at items. The evidence is then their own words, so the gate cannot make any up."""
+
+    def __init__(self, memory: Memory, model: ChatModel) -> None:
+        self._memory, self._model = memory, model
+
+    def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
+        if not (items := self._items(objects, recall)):
+            return Choice(None, "Nothing was recalled.")
+        messages = render(PROMPTS / "gate.txt", items=[shown for shown, _ in items], objects=objects)
+        chosen, why = grammar.parse_gate(self._model.reply(messages, grammar.gate_form(len(items))).text, len(items))
+        if not chosen:
+            return Choice(None, why or "The gate chose nothing.")
+        picked = [items[n][1] for n in chosen]
+        entries = dict.fromkeys(entry for evidence in picked for entry in evidence.entries)
+        return Choice(_evidence(list(entries), picked[0].object), why)
+
+    def _items(self, objects: tuple[str, ...], recall: Recall) -> list[tuple[str, Evidence]]:
+        if not objects:
+            return []
+        leads = [_evidence(_telling(lead.loop), lead.object) for lead in recall.leads[:_MAX_LEADS]]
+        # The ledger speaks for its own entries. Those of a closed loop must not come back as loose facts.
+        known = {entry.key for loop in self._memory.loops() for entry in loop.entries}
+        loose = [(fact.text, fact.sources[0]) for fact in recall.facts] + [
+            (hit.entry.line, hit.entry) for hit in recall.hits
+        ]
+        loose = sorted(
+            dict.fromkeys(item for item in loose if item[1].key not in known), key=lambda item: item[1].order
+        )
+        return [(f"Still open: {evidence.text}", evidence) for evidence in dict.fromkeys(leads)] + [
+            (_dated(text, entry), _evidence([entry], objects[0])) for text, entry in loose
+        ]
+
+
+def _telling(loop: Loop) -> list[Entry]:
+    """The entry that opened it, and then the newest."""
+    return [loop.entries[0], *reversed(loop.entries[1:])]
+
+
+def _evidence(entries: Sequence[Entry], name: str) -> Evidence:
+    return Evidence(" ".join(_dated(entry.line, entry) for entry in entries[:3]), tuple(entries), name)
+
+
+def _dated(text: str, entry: Entry) -> str:
+    return f"[{entry.time:%Y-%m-%d}] {text}"

@@ -1,0 +1,54 @@
+"""Two ways to decide whether to speak, and in what words."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from memopro.agent import grammar
+from memopro.agent.conversation import PROMPTS, deciding_round
+from memopro.agent.perceivers import Sight
+from memopro.agent.wording import Writer
+from memopro.models.chat import ChatModel
+from memopro.models.prompts import render
+from memopro.proposals.drafts import Draft, Evidence, Reminder
+from memopro.video.frames import View
+
+_NO_EVIDENCE = Draft(None, "There is no evidence to speak from.")
+_RECENTLY_SAID = 3  # all that a small model can attend to
+
+
+class Generator(Protocol):
+    def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft: ...
+
+
+class VlmGenerator:
+    """One model reasons briefly, and then speaks or declines."""
+
+    def __init__(self, model: ChatModel, needs_evidence: bool) -> None:
+        self._model, self._needs_evidence = model, needs_evidence
+
+    def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
+        if evidence is None and self._needs_evidence:
+            return _NO_EVIDENCE
+        reply = self._model.reply(deciding_round(view, sight.objects, evidence, said), grammar.DECISION)
+        return grammar.parse_decision(reply.text)
+
+
+class TwoPartGenerator:
+    """A small VLM decides in one forward pass, which also confirms the sighting. Only then does a text model write."""
+
+    def __init__(self, model: ChatModel, writer: Writer, threshold: float) -> None:
+        self._model, self._writer, self._threshold = model, writer, threshold
+
+    def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
+        if evidence is None:
+            return _NO_EVIDENCE
+        frame, note = sight.frames.get(evidence.object, view.frames[-1]), evidence.entries[0].text
+        messages = render(
+            PROMPTS / "confirm.txt", [frame.image], object=evidence.object, note=note, said=said[-_RECENTLY_SAID:]
+        )
+        reply = self._model.reply(messages, grammar.YES_OR_NO)
+        sure = reply.confidence if reply.text == "Yes" else 1 - reply.confidence
+        if sure < self._threshold:
+            return Draft(None, f"The generator was only {sure:.0%} sure that the {evidence.object} is in view.")
+        why = f"The generator was {sure:.0%} sure that the {evidence.object} is in view."
+        return Draft(self._writer.word(evidence.object, note), why)

@@ -1,0 +1,72 @@
+"""One decision, from a view to a reminder or silence. Every mode, profile and benchmark runs this step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from memopro.agent.gates import Choice, Gate
+from memopro.agent.generators import Generator
+from memopro.agent.perceivers import Perceiver, Sight
+from memopro.errors import ReplyError
+from memopro.memory.retrievers import Recall, Retriever
+from memopro.models.meter import Cost, metered
+from memopro.proposals.checks import NoChecks
+from memopro.proposals.drafts import Draft, Reminder
+from memopro.video.frames import View
+
+
+@dataclass
+class Decision:
+    """Filled in stage by stage, so that one that fails still shows how far it got."""
+
+    view: View
+    sight: Sight = field(default_factory=Sight)
+    recall: Recall = field(default_factory=Recall)
+    unsaid: Recall = field(default_factory=Recall)
+    choice: Choice | None = None
+    draft: Draft | None = None
+    refusal: str | None = None
+    reminder: Reminder | None = None
+    error: str | None = None
+    costs: dict[str, Cost] = field(default_factory=dict)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        with metered() as self.costs[name]:
+            yield
+
+
+@dataclass(frozen=True)
+class Agent:
+    """Its checks remember what was said, so each video gets a new agent."""
+
+    perceiver: Perceiver
+    retriever: Retriever
+    gate: Gate
+    generator: Generator
+    checks: NoChecks
+
+    def step(self, view: View) -> Decision:
+        decision = Decision(view)
+        try:
+            self._decide(view, decision)
+        except ReplyError as error:
+            decision.error = str(error)
+        return decision
+
+    def _decide(self, view: View, decision: Decision) -> None:
+        with decision.stage("perceiver"):
+            decision.sight = sight = self.perceiver.name_objects(view)
+        with decision.stage("retriever"):
+            decision.recall = recall = self.retriever.recall(sight.objects)
+        with decision.stage("gate"):
+            decision.unsaid = unsaid = self.checks.worth_asking(recall)
+            decision.choice = choice = self.gate.choose(sight.objects, unsaid)
+        if choice.evidence:
+            self.checks.offered(choice.evidence)
+        with decision.stage("generator"):
+            decision.draft = draft = self.generator.decide(view, sight, choice.evidence, self.checks.said)
+        if draft.text:
+            reminder = Reminder(view.t, draft.text, sight.objects, choice.evidence)
+            decision.refusal = self.checks.review(reminder)
+            decision.reminder = None if decision.refusal else reminder

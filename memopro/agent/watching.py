@@ -1,0 +1,35 @@
+"""Runs the step over a whole video."""
+
+from collections.abc import Iterable, Iterator
+
+from memopro.agent.step import Agent, Decision
+from memopro.agent.trace import Trace
+from memopro.errors import ReplyError
+from memopro.video.frames import Frame
+from memopro.video.samplers import Sampler
+
+_FAILURES_IN_A_ROW = 5
+_REMEDY = "`memopro doctor` checks the models."
+
+
+def watch(agent: Agent, sampler: Sampler, frames: Iterable[Frame], trace: Trace) -> Iterator[Decision]:
+    """Each decision as it is made. One bad reply is recorded and passed over; a model that gives no others stops it."""
+    in_a_row = 0
+    for view in sampler.views(frames):
+        decision = agent.step(view)
+        sampler.heard(view, decision.reminder.text if decision.reminder else None)
+        trace.add(decision)
+        yield decision
+        in_a_row = in_a_row + 1 if decision.error else 0
+        if in_a_row == _FAILURES_IN_A_ROW:
+            break
+    if in_a_row in (_FAILURES_IN_A_ROW, len(trace.decisions)):
+        report_failures(trace)
+
+
+def report_failures(trace: Trace) -> None:
+    """A failed decision must never pass for silence."""
+    if failures := trace.failures:
+        first = failures[0]
+        count = f"{len(failures)} of {len(trace.decisions)} decisions failed"
+        raise ReplyError(f"{count}, the first at {first['t']:g} s. {first['why']} {_REMEDY}")

@@ -1,0 +1,73 @@
+"""Words a reminder from its note, and keeps it to the note's facts."""
+
+import re
+from functools import lru_cache
+
+from memopro.agent import grammar
+from memopro.agent.conversation import PROMPTS
+from memopro.errors import ReplyError
+from memopro.memory.words import FUNCTION_WORDS, stem, words
+from memopro.models.chat import ChatModel, Form
+from memopro.models.prompts import render
+
+# Words that tell someone to act, or join a clause, and state no fact about their life.
+_PLAIN_WORDS = frozenset(
+    """address ask asked avoid book bring buy call check clean contact ensure find finish fix get give go keep last leave
+    look make meant mind move need needed needs new next note noticed one pick plan planned prefer prevent promised put
+    remember repair replace return said see send sort sure take tell time try use want wanted wants""".split()  # noqa: SIM905
+)
+_DIARIST = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", "ours"})
+_CONTRACTIONS = ("you're", "you've", "you'd", "you'll", "it's", "they're", "don't", "doesn't", "didn't", "isn't", "hasn't", "haven't", "won't", "can't")  # fmt: skip
+_FRAGMENTS = frozenset({"d", "ll", "m", "re", "s", "t", "ve", "don", "didn", "doesn", "isn", "aren", "hasn", "haven", "hadn", "wasn", "weren", "couldn", "shouldn", "wouldn"})  # fmt: skip
+
+
+class Writer:
+    def __init__(self, model: ChatModel) -> None:
+        self._model = model
+        self.word = lru_cache(maxsize=1024)(self._word)
+
+    def _word(self, name: str, note: str) -> str:
+        """Free wording reads best. If it strays from the note, the second try can use no word that would."""
+        messages = render(PROMPTS / "word.txt", object=name, note=note)
+        for form in (grammar.SENTENCE, _closed_form(name, note)):
+            try:
+                sentence = grammar.parse_sentence(self._model.reply(messages, form).text)
+                check(sentence, name, note)
+            except ReplyError as error:
+                failure = error
+            else:
+                return sentence
+        raise failure
+
+
+def check(sentence: str, name: str, note: str) -> None:
+    said = words(sentence)
+    if _DIARIST & set(said) or (said == words(note) and len(said) > 8):
+        raise ReplyError(f"The wording {sentence!r} quotes the diary instead of speaking to the wearer.")
+    known = {stem(word) for word in _forms(f"{name} {note}") | _PLAIN_WORDS}
+    # The opening verb is the advice itself: a dripping tap implies "Tighten", though the note never says so.
+    claims = said[1:] if _is_verb(said[0]) else said
+    if added := [word for word in claims if word not in FUNCTION_WORDS and stem(word) not in known]:
+        raise ReplyError(f"The wording {sentence!r} adds {', '.join(added)} to the note.")
+
+
+def _closed_form(name: str, note: str) -> Form:
+    spelt = set(re.findall(r"[^\W_]+(?:['’.:/-][^\W_]+)*", note))
+    allowed = spelt | _forms(f"{name} {note}") | _PLAIN_WORDS | FUNCTION_WORDS | set(_CONTRACTIONS)
+    kept = sorted(word for word in allowed - _FRAGMENTS if not _DIARIST & set(words(word)))
+    first, later = ("|".join(word.replace(".", r"\.") for word in group) for group in (map(str.capitalize, kept), kept))
+    return Form(grammar.SENTENCE.max_tokens, rf"({first})(,? ({later})){{2,{grammar.MAX_WORDS - 1}}}\.")
+
+
+def _forms(text: str) -> set[str]:
+    """The words of a text in all their inflections: "lent" allows "lend"."""
+    from lemminflect import getAllInflections, getAllLemmas
+
+    lemmas = {lemma for word in words(text) for found in getAllLemmas(word).values() for lemma in found}
+    return {*words(text), *(form for lemma in lemmas for found in getAllInflections(lemma).values() for form in found)}
+
+
+def _is_verb(word: str) -> bool:
+    from lemminflect import getAllLemmas
+
+    return word in getAllLemmas(word).get("VERB", ())

@@ -1,0 +1,46 @@
+"""The command line. A command parses, calls the library and prints, importing the library only once it runs."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from memopro.cli import bench, doctor, loops, memory, queries, watch
+from memopro.cli.output import complain, show_log
+from memopro.errors import MemoproError
+
+app = typer.Typer(
+    help="Watches first-person video, and speaks once when something unfinished comes into view.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # rich's help costs a fifth of a second
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    watch.demo,
+    watch.watch,
+    memory.remember,
+    queries.search,
+    queries.cue,
+    loops.loops,
+    memory.forget,
+    memory.export,
+    memory.rebuild,
+    doctor.doctor,
+):
+    app.command()(command)
+app.add_typer(bench.app, name="bench")
+
+
+def main() -> None:
+    # A scheduler's stop gets the same tidy end as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    show_log()
+    try:
+        app(prog_name="memopro")
+    except MemoproError as error:
+        complain(str(error))
+        sys.exit(error.exit_code)

@@ -1,0 +1,21 @@
+"""`doctor`: do the configured models answer?"""
+
+from dataclasses import asdict
+
+from typer import Exit
+
+from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble
+from memopro.cli.output import result
+
+
+def doctor(mode: ModeOption = None, config: Profile = "cpu", settings: Settings = None, as_json: Json = False) -> None:
+    """Send a real request to each model, and explain any failure."""
+    from memopro.doctor import examine
+
+    healthy = True
+    for found in examine(assemble(config, settings, mode)):
+        heading = f"{'ok    ' if found.ok else 'FAILED'}  {found.model} ({', '.join(found.roles)}; {found.where}; {found.ms / 1000:.1f} s)"
+        result(as_json, asdict(found), f"{heading}: {found.detail}")
+        healthy &= found.ok
+    if not healthy:
+        raise Exit(1)

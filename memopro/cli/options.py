@@ -1,0 +1,61 @@
+"""The options that commands share, and the library objects that they stand for."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from memopro.errors import InputError
+
+if TYPE_CHECKING:
+    from memopro.assembly import Assembly
+    from memopro.memory.memory import Memory
+
+
+class Mode(StrEnum):
+    window = "window"
+    streaming = "streaming"
+
+
+Profile = Annotated[
+    str, Option("--config", metavar="NAME|FILE", help="cpu, gpu, vllm, ollama, openai, paper, or a YAML file.")
+]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated.")
+]
+Folder = Annotated[
+    Path | None, Option("--memory", metavar="DIR", help="The memory's folder. [default: your data folder]")
+]
+Json = Annotated[bool, Option("--json", help="Print one line of JSON for each result.")]
+ModeOption = Annotated[Mode | None, Option("--mode", help="Decide every 2 s on four frames, or every second on one.")]
+DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read a date such as 03/04/2026.")]
+
+
+def assemble(profile: str, settings: list[str] | None, mode: Mode | None = None) -> "Assembly":
+    from memopro.config import Config
+    from memopro.config.profiles import parse_assignment
+
+    overrides = dict(map(parse_assignment, settings or []))
+    config = Config.load(profile, overrides | ({"video.mode": mode.value} if mode else {}))
+    from memopro.assembly import Assembly
+
+    return Assembly(config)
+
+
+@contextmanager
+def opened(assembly: "Assembly", folder: Path | None, create: bool = False) -> Iterator["Memory"]:
+    """Only adding to a memory makes one: a mistyped folder must not look like an empty memory."""
+    from platformdirs import user_data_path
+
+    from memopro.memory.store import FILE_NAME
+
+    folder = folder or user_data_path("memopro")
+    if not (create or os.path.exists(folder / FILE_NAME)):  # noqa: PTH110 - it does not raise on a closed folder
+        raise InputError(f"There is no memory in {folder}. Make one with `memopro remember`, or check --memory.")
+    memory = assembly.memory(folder)
+    with closing(memory.store):
+        yield memory

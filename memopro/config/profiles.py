@@ -1,0 +1,90 @@
+"""Reads profiles from YAML, lays one over another, and explains what is wrong with the result."""
+
+import difflib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from memopro.errors import InputError
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the profiles inside the package; a checkout has them beside it.
+_FOLDER = _PACKAGE / "profiles" if (_PACKAGE / "profiles").is_dir() else _PACKAGE.parent / "configs"
+_BASE = "cpu"
+_MAX_BYTES, _MAX_EXTENDS = 100_000, 10
+
+
+def profile_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
+
+
+def read_profile(profile: str | PathLike[str], folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
+    """A profile's values, over those of the one that it `extends` (by default, cpu)."""
+    path = _FOLDER / f"{profile}.yaml" if profile in profile_names() else folder / Path(profile).expanduser()
+    if not path.is_file():
+        raise InputError(f'There is no config "{profile}". Give a YAML file, or one of: {", ".join(profile_names())}.')
+    if depth > _MAX_EXTENDS:
+        raise InputError(f"{path}: its `extends` go round in a circle. Make one of them extend {_BASE}.")
+    values = _read_yaml(path)
+    if profile == _BASE:
+        return values
+    return merge(read_profile(str(values.pop("extends", _BASE)), path.parent, depth + 1), values)
+
+
+def merge(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(below)
+    for key, value in above.items():
+        both = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = merge(merged[key], value) if both else value
+    return merged
+
+
+def nested(dotted: str, value: Any) -> dict[str, Any]:
+    key, _, rest = dotted.partition(".")
+    return {key: nested(rest, value) if rest else value}
+
+
+def parse_assignment(assignment: str) -> tuple[str, Any]:
+    """`key=value` from the command line. The value stays text, for its key's own type to convert."""
+    key, equals, value = assignment.partition("=")
+    if not (equals and key.strip()):
+        raise InputError(f'--set "{assignment}" needs a key and a value, as in --set perceiver.threshold=3.2.')
+    return key.strip(), None if value.strip() == "null" else value.strip()
+
+
+def explain(error: ValidationError, root: type[BaseModel], profile: object, overrides: Mapping[str, Any]) -> InputError:
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    place = [str(part) for part in problem["loc"]]
+    key = ".".join(place)
+    where = "--set" if key and any(f"{name}.".startswith(f"{key}.") for name in overrides) else f"Config {profile}"
+    if problem["type"] == "extra_forbidden":
+        known = _keys_at(root, place[:-1])
+        close = difflib.get_close_matches(place[-1], known, n=1)
+        hint = f'Did you mean "{close[0]}"?' if close else f"The keys here are: {', '.join(known)}."
+        return InputError(f'{where}: unknown key "{key}". {hint}')
+    return InputError(": ".join(filter(None, [where, key, problem["msg"].removeprefix("Value error, ")])) + ".")
+
+
+def _keys_at(section: Any, place: list[str]) -> list[str]:
+    for key in place:
+        section = section.model_fields[key].annotation if hasattr(section, "model_fields") else get_args(section)[1]
+    return list(section.model_fields)
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a config. Check the path.")
+        values = yaml.safe_load(path.read_bytes())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path} line {line}: {error.problem}. Correct the YAML there.") from None
+    except (OSError, ValueError, RecursionError, yaml.YAMLError):
+        raise InputError(f"{path} cannot be read as YAML. Save it as plain UTF-8 text.") from None
+    if not isinstance(values, dict | None):
+        raise InputError(f"{path} must hold keys and values, such as `extends: gpu`.")
+    return values or {}

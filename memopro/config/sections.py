@@ -1,0 +1,92 @@
+"""The keys of a config."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from memopro.config.models import EmbedderSettings, ModelSettings, Section
+from memopro.config.profiles import explain, merge, nested, read_profile
+
+Mode = Literal["window", "streaming"]
+
+
+class VideoSettings(Section):
+    mode: Mode
+    reader: Literal["pyav", "decord"]
+
+
+class MemorySettings(Section):
+    embedder: EmbedderSettings
+    reader: ModelSettings
+    extractor: Literal["local", "llm"]
+    model: str
+    concurrency: int = Field(ge=1, le=256)
+    ledger: bool
+
+
+class PerceiverSettings(Section):
+    kind: Literal["spotter", "vlm"]
+    model: str
+    spotter: ModelSettings
+    threshold: float
+
+
+class RetrieverSettings(Section):
+    kind: Literal["graph", "rag"]
+    k: int = Field(ge=1, le=200)
+
+
+class GateSettings(Section):
+    kind: Literal["ledger", "llm"]
+    model: str
+    reuse: bool
+
+
+class GeneratorSettings(Section):
+    kind: Literal["two-part", "vlm"]
+    model: str
+    writer: str
+    threshold: float = Field(ge=0, le=1)
+    needs_evidence: bool
+
+
+class ProposalSettings(Section):
+    once: bool
+
+
+class Config(Section):
+    """Make one with `Config.load`. A role's `model` is one of the names in `models`."""
+
+    models: dict[str, ModelSettings]
+    video: VideoSettings
+    memory: MemorySettings
+    perceiver: PerceiverSettings
+    retriever: RetrieverSettings
+    gate: GateSettings
+    generator: GeneratorSettings
+    proposals: ProposalSettings
+
+    @classmethod
+    def load(cls, profile: str | PathLike[str] = "cpu", overrides: Mapping[str, Any] | None = None) -> Self:
+        """A profile by name or from a YAML file, with overrides such as {"perceiver.threshold": 3.2}."""
+        values = read_profile(profile)
+        for key, value in (overrides or {}).items():
+            values = merge(values, nested(key, value))
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise explain(error, cls, profile, overrides or {}) from None
+
+    @model_validator(mode="after")
+    def _check_roles(self) -> Self:
+        roles = {f"{role}.model": getattr(self, role).model for role in ("memory", "perceiver", "gate", "generator")}
+        for key, name in (roles | {"generator.writer": self.generator.writer}).items():
+            if name not in self.models:
+                raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
+        if self.memory.reader.url or self.perceiver.spotter.url:
+            raise ValueError("the reader and the spotter run in process, and take no url")
+        if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
+            raise ValueError("the spotter and the ledger gate need memory.ledger to be true")
+        return self

@@ -1,0 +1,83 @@
+"""Sends a real request to each model that a config uses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from memopro.agent import grammar
+from memopro.assembly import Assembly
+from memopro.config.models import ModelSettings
+from memopro.errors import MemoproError, ReplyError
+from memopro.models.chat import Message
+from memopro.models.meter import metered
+from memopro.video.samplers import CHUNK_TURNS, WINDOW_FRAMES
+
+
+@dataclass(frozen=True)
+class Finding:
+    model: str
+    roles: list[str]
+    where: str
+    ok: bool
+    ms: float
+    """Loading included."""
+    detail: str
+
+
+def examine(assembly: Assembly) -> Iterator[Finding]:
+    roles_of: dict[ModelSettings, list[str]] = {}
+    for role, settings in assembly.roles().items():
+        roles_of.setdefault(settings, []).append(role)
+    for settings, roles in roles_of.items():
+        with metered() as cost:
+            try:
+                ok, detail = True, _probe(assembly, settings, roles)
+            except MemoproError as error:
+                ok, detail = False, str(error)
+        yield Finding(settings.name, roles, settings.url or "in process", ok, cost.ms, detail)
+
+
+def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str:
+    config = assembly.config
+    if settings is config.memory.embedder:
+        return _compare(
+            assembly.embedder.queries(["sofa"])[0],
+            assembly.embedder.queries(["couch", "volcano"]),
+            "a sofa from a volcano",
+        )
+    if settings is config.perceiver.spotter:
+        colours = assembly.image_text.texts(["a plain red picture", "a plain green picture"])
+        return _compare(assembly.image_text.pictures([_red(0)])[0], colours, "red from green")
+    if settings is config.memory.reader:
+        readings = assembly.reader.read(["I have to mend the fence.", "I walked past the fence."])
+        return _compare(
+            np.ones(1), np.array([[-reading.kinds["none"]] for reading in readings]), "a task from a remark"
+        )
+    chat = assembly.chats[next(name for name, model in config.models.items() if model == settings)]
+    pictures = tuple(map(_red, range(_pictures_needed(assembly, settings, roles))))
+    question = "Is this image red?" if pictures else "Is a ripe tomato red?"
+    reply = chat.reply([Message("user", f"{question} Answer yes or no.", pictures)], grammar.YES_OR_NO)
+    return f'Asked "{question}" with {len(pictures)} image(s), it said "{reply.text}".'
+
+
+def _pictures_needed(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> int:
+    """A server may limit the images in a request, so it gets as many as a run will ever send."""
+    config = assembly.config
+    if not {"perceiver", "generator"} & set(roles):
+        return 0
+    if settings.url and ("perceiver" in roles or config.generator.kind == "vlm"):
+        return CHUNK_TURNS if config.video.mode == "streaming" else WINDOW_FRAMES
+    return 1
+
+
+def _compare(probe: np.ndarray, right_and_wrong: np.ndarray, what: str) -> str:
+    right, wrong = right_and_wrong @ probe
+    if not right > wrong:
+        raise ReplyError(f"It cannot tell {what}. Check its name and dtype.")
+    return f"It tells {what}."
+
+
+def _red(shade: int) -> Image.Image:
+    return Image.new("RGB", (384, 288), (230 - shade, 0, 0))

@@ -1,0 +1,58 @@
+"""What an extractor finds in entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from memopro.memory.entry import Entry
+from memopro.models.embedder import Vectors
+
+Relation = Literal["unrelated", "continues", "settles"]
+
+# Entries further apart than this belong to different episodes.
+EPISODE_GAP_S = 60
+
+
+@dataclass(frozen=True)
+class Matter:
+    """An entry that leaves something open for the wearer."""
+
+    entry: Entry
+    kind: str
+    """task, promise, fault, loan, lesson or rule"""
+    cues: tuple[str, ...]
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A triple or an episode's summary is episodic, and takes its date from its sources. A standing fact is semantic."""
+
+    kind: Literal["triple", "summary", "standing"]
+    text: str
+    sources: tuple[Entry, ...]
+    subject: str | None = None
+    object: str | None = None
+
+
+@dataclass
+class Extraction:
+    mentions: list[tuple[Entry, str]] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    matters: list[Matter] = field(default_factory=list)
+    salience: dict[int, float] = field(default_factory=dict)
+    """By entry key: a guess, from 0 to 1, at whether something is unfinished there."""
+
+
+class Extractor(Protocol):
+    signature: str
+    """Recorded in the store, since the work of two extractors must not be mixed."""
+
+    def forecast(self, entries: Sequence[Entry]) -> str | None:
+        """What extracting these will cost, if that is worth saying first."""
+
+    def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
+        """The entries come in order of time. One with a box is always a matter."""
+
+    def relate(self, pairs: Sequence[tuple[Entry, Entry]]) -> list[Relation]:
+        """How the second, later entry of each pair bears on the matter in the first."""

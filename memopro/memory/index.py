@@ -1,0 +1,91 @@
+"""A snapshot of the store, laid out in arrays for search. A row is an entry, and rows run in order of time."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from memopro.memory.extraction import EPISODE_GAP_S
+from memopro.memory.graph import Graph
+from memopro.memory.store import Db, unpack
+from memopro.models.embedder import Vectors
+
+Scores = NDArray[np.float32]
+
+_K1, _B = 1.2, 0.4  # BM25; lines are short, so their length counts for less than usual
+_BLOCK = 20_000
+
+
+class Index:
+    def __init__(self, db: Db) -> None:
+        rows = db.execute(
+            "SELECT key, time, speaker, terms, salience FROM features JOIN entries ON key = entry ORDER BY time, key"
+        ).fetchall()
+        keys, times, speakers, terms, salience = zip(*rows, strict=True) if rows else ((),) * 5
+        self.keys = np.array(keys, np.int64)
+        self.times = np.array(times, "datetime64[s]")
+        self.salience = np.array(salience, np.float32)
+        self.speaker_names, self.speakers = np.unique([speaker or "" for speaker in speakers], return_inverse=True)
+        self.episodes = episode_numbers(self.times)
+        self._row_of = np.zeros(max(keys, default=0) + 1, np.int64)
+        self._row_of[self.keys] = np.arange(len(keys))
+        self._terms, self._postings = _postings(terms)
+        self._vector_rows, self._vectors = self._load_vectors(db)
+        self.graph = Graph(db, self._row_of, len(keys))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def recency(self) -> Scores:
+        """1 for the newest entry, falling to 0 over the year before it."""
+        days = (self.times[-1] - self.times) / np.timedelta64(1, "D")
+        return np.clip(1 - days / 365, 0, 1).astype(np.float32)
+
+    def bm25(self, terms: Sequence[str]) -> Scores:
+        columns = [self._terms[term] for term in set(terms) if term in self._terms]
+        return self._postings[:, columns] @ np.ones(len(columns), np.float32)
+
+    def nearest(self, vector: Vectors, k: int) -> tuple[NDArray[np.int64], Scores]:
+        """The rows of the k nearest entries, and their cosines, best first."""
+        cosines, found = self._vectors.search(vector[None], min(k, len(self)))
+        return self._vector_rows[found[0]], cosines[0]
+
+    def _load_vectors(self, db: Db) -> tuple[NDArray[np.int64], Any]:
+        import faiss
+
+        index, keys = None, []
+        rows = db.execute("SELECT entry, vector FROM features")
+        while block := rows.fetchmany(_BLOCK):
+            vectors = unpack([blob for _, blob in block])
+            if index is None:
+                # Exact, at half the memory traffic of float32, which is what a scan waits for.
+                index = faiss.IndexScalarQuantizer(
+                    vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+                )
+            index.add(vectors)
+            keys += [key for key, _ in block]
+        return self._row_of[keys], index
+
+
+def episode_numbers(times: NDArray[np.datetime64]) -> NDArray[np.int64]:
+    """For times in order, the number of the episode that each belongs to."""
+    return np.cumsum(np.diff(times, prepend=times[:1]) > np.timedelta64(EPISODE_GAP_S, "s"))
+
+
+def _postings(texts: Sequence[str]) -> tuple[dict[str, int], Any]:
+    """Each term's column, and a matrix of every term's BM25 weight in every entry."""
+    terms: dict[str, int] = {}
+    columns = [terms.setdefault(term, len(terms)) for text in texts for term in text.split()]
+    lengths = np.array([len(text.split()) for text in texts], np.int64)
+    rows = np.repeat(np.arange(len(texts)), lengths)
+    counts = sparse.csc_array((np.ones(len(columns), np.float32), (rows, columns)), shape=(len(texts), len(terms)))
+    if columns:
+        holding = np.diff(counts.indptr)
+        rarity = np.repeat(np.log1p((len(texts) - holding + 0.5) / (holding + 0.5)), holding)
+        damping = _K1 * (1 - _B + _B * lengths[counts.indices] / lengths.mean())
+        counts.data = (rarity * counts.data * (_K1 + 1) / (counts.data + damping)).astype(np.float32)
+    return terms, counts

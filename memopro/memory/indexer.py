@@ -1,0 +1,137 @@
+"""Derives everything from the entries that are pending, a batch to a transaction, so that any rerun carries on."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from memopro.errors import InputError
+from memopro.memory import entries, ledger
+from memopro.memory.entry import Entry
+from memopro.memory.extraction import Extraction, Extractor, Fact
+from memopro.memory.linker import link_all
+from memopro.memory.phrases import entity_name
+from memopro.memory.store import Db, Store, among, get_meta, pack, set_meta, unpack
+from memopro.memory.words import stems
+from memopro.models.embedder import Embedder, Vectors
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, how much of it is done, and how much there is."""
+
+_BATCH = 2048
+_DERIVED = ("links", "matters", "fact_sources", "facts", "synonyms", "mentions", "entities", "features", "pending")
+
+
+def unwatched(stage: str, done: int, total: int) -> None:
+    """Progress that nobody asked for."""
+
+
+class Indexer:
+    def __init__(self, store: Store, embedder: Embedder, extractor: Extractor, with_ledger: bool) -> None:
+        self._store, self._embedder, self._extractor, self._with_ledger = store, embedder, extractor, with_ledger
+        self._signatures = {
+            "embedder": embedder.signature,
+            "extractor": extractor.signature + ("" if with_ledger else ", with no ledger"),
+        }
+
+    def mismatch(self, part: str) -> str | None:
+        """What to tell the user if the memory was built with another embedder or extractor than the config's."""
+        with self._store.reading() as db:
+            built = get_meta(db, part, self._signatures[part])
+        if built == self._signatures[part]:
+            return None
+        return (
+            f'{self._store.path} was built with the {part} "{built}", but the config has "{self._signatures[part]}". '
+            "Use the earlier config, or run `memopro rebuild` with this one: it keeps your entries and decisions."
+        )
+
+    def check(self, *parts: str) -> None:
+        for part in parts or self._signatures:
+            if message := self.mismatch(part):
+                raise InputError(message)
+
+    def clear(self) -> None:
+        with self._store.writing() as db:
+            for table in _DERIVED:
+                db.execute(f"DELETE FROM {table}")
+            db.execute("DELETE FROM meta WHERE name IN ('embedder', 'extractor', 'linked_to')")
+            db.execute("INSERT INTO pending SELECT key FROM entries")
+
+    def catch_up(self, progress: Progress) -> None:
+        with self._store.reading() as db:
+            pending = list(entries.select(db, "WHERE key IN (SELECT entry FROM pending) ORDER BY time, key"))
+            # The owner has called these loops, whatever the extractor thinks.
+            ruled = ledger.load_rulings(db)
+        pending = [replace(entry, box=entry.box or "open") if entry.key in ruled else entry for entry in pending]
+        if forecast := self._extractor.forecast(pending):
+            log.info(forecast)
+        for start in range(0, len(pending), _BATCH):
+            progress("Reading entries", start, len(pending))
+            self._index(pending[start : start + _BATCH])
+        self.relink(progress)
+
+    def relink(self, progress: Progress = unwatched) -> None:
+        link_all(self._store, self._extractor, partial(progress, "Checking what is still open"))
+
+    def adopt(self, entry: Entry) -> None:
+        """Make a matter of an entry that the extractor passed over."""
+        self.check()
+        if not self._with_ledger:
+            raise InputError("This memory keeps no ledger. Rebuild it with memory.ledger set to true.")
+        self.catch_up(unwatched)
+        found = self._extractor.extract([replace(entry, box="open")], self._embedder.passages([entry.line]))
+        self._save(Extraction(matters=found.matters), [], np.empty(0, np.float32))
+        self.relink()
+
+    def _index(self, batch: Sequence[Entry]) -> None:
+        vectors = self._embedder.passages([entry.line for entry in batch])
+        self._save(self._extractor.extract(batch, vectors), batch, vectors)
+
+    def _save(self, found: Extraction, batch: Sequence[Entry], vectors: Vectors) -> None:
+        cues = [(matter.entry, entity_name(cue)) for matter in found.matters for cue in matter.cues]
+        mentions = [(entry.key, name) for entry, name in found.mentions + cues if name]
+        with self._store.reading() as db:
+            names = [name for name in dict.fromkeys(name for _, name in mentions) if not _has_entity(db, name)]
+        name_vectors = self._embedder.queries(names)
+        features = [
+            (entry.key, " ".join(stems(entry.text)), found.salience.get(entry.key, 0.0), pack(vector))
+            for entry, vector in zip(batch, vectors, strict=True)
+        ]
+        with self._store.writing() as db:
+            for part, signature in self._signatures.items():
+                set_meta(db, part, signature)
+            db.executemany("INSERT INTO features VALUES (?, ?, ?, ?)", features)
+            _save_entities(db, names, name_vectors, self._embedder.settings.synonym)
+            db.executemany("INSERT OR IGNORE INTO mentions SELECT ?, key FROM entities WHERE name = ?", mentions)
+            _save_facts(db, found.facts)
+            ledger.save_matters(db, found.matters if self._with_ledger else [])
+            db.execute(f"DELETE FROM pending WHERE entry IN {among(entry.key for entry in batch)}")
+
+
+def _has_entity(db: Db, name: str) -> bool:
+    return db.execute("SELECT 1 FROM entities WHERE name = ?", [name]).fetchone() is not None
+
+
+def _save_entities(db: Db, names: Sequence[str], vectors: Vectors, synonym: float) -> None:
+    if not names:
+        return
+    db.executemany("INSERT INTO entities (name, vector) VALUES (?, ?)", zip(names, map(pack, vectors), strict=True))
+    keys, blobs = zip(*db.execute("SELECT key, vector FROM entities ORDER BY key"), strict=True)
+    known = unpack(blobs)
+    for start in range(len(keys) - len(names), len(keys), 256):
+        new, old = np.nonzero(known[start : start + 256] @ known.T >= synonym)
+        pairs = [(keys[a], keys[b]) for a, b in zip(new + start, old, strict=True) if b < a]
+        db.executemany("INSERT INTO synonyms VALUES (?, ?)", pairs)
+
+
+def _save_facts(db: Db, facts: Sequence[Fact]) -> None:
+    first = db.execute("SELECT coalesce(max(key), 0) + 1 FROM facts").fetchone()[0]
+    keyed = list(enumerate(facts, first))
+    db.executemany(
+        "INSERT INTO facts VALUES (?, ?, ?, ?, ?)", [(n, f.kind, f.text, f.subject, f.object) for n, f in keyed]
+    )
+    db.executemany("INSERT INTO fact_sources VALUES (?, ?)", [(e.key, n) for n, fact in keyed for e in fact.sources])

@@ -1,0 +1,161 @@
+"""The extractor for a server: one request an episode gives its summary, entities, triples, standing facts and matters."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from memopro.errors import ReplyError
+from memopro.memory.entry import Entry
+from memopro.memory.extraction import EPISODE_GAP_S, Extraction, Fact, Matter, Relation
+from memopro.memory.phrases import WEARER, clauses, entity_name
+from memopro.memory.replies import Question, Replies
+from memopro.models.chat import Form
+from memopro.models.embedder import Vectors
+from memopro.models.prompts import render
+
+_PROMPTS = Path(__file__).with_name("prompts")
+_MAX_LINES = 12
+_LARGE_BUILD = 50  # requests
+_RELATIONS: dict[str, Relation] = {"Settles": "settles", "Continues": "continues", "Unrelated": "unrelated"}
+
+_Name = Annotated[str, Field(max_length=40)]
+_Sentence = Annotated[str, Field(max_length=240)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _OfLine(_Strict):
+    line: int
+
+
+class _Entity(_OfLine):
+    name: _Name
+
+
+class _Triple(_OfLine):
+    subject: _Name
+    relation: _Name
+    object: _Name
+
+
+class _Standing(_OfLine):
+    text: _Sentence
+
+
+class _Matter(_OfLine):
+    kind: Literal["task", "promise", "fault", "loan", "lesson", "rule"]
+    cues: list[_Name] = Field(max_length=3)
+
+
+class _Episode(_Strict):
+    summary: _Sentence
+    entities: list[_Entity]
+    triples: list[_Triple]
+    standing: list[_Standing]
+    matters: list[_Matter]
+
+
+class LlmExtractor:
+    def __init__(self, replies: Replies) -> None:
+        self._replies = replies
+        self.signature = f"llm {replies.name}"
+
+    def forecast(self, entries: Sequence[Entry]) -> str | None:
+        unpaid = [question for question in map(_question, _episodes(entries)) if not self._replies.kept(question)]
+        if len(unpaid) < _LARGE_BUILD:
+            return None
+        tokens = sum(len(question.text) for question in unpaid) // 4
+        return (
+            f"Reading {len(entries):,} entries takes about {len(unpaid):,} requests to {self._replies.name} with "
+            f"{tokens:,} prompt tokens, and a few short ones for each open matter. Ctrl-C loses nothing."
+        )
+
+    def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
+        found, episodes = Extraction(), list(_episodes(entries))
+        while episodes:
+            questions, episodes = [_question(episode) for episode in episodes], []
+            for question, answer in zip(questions, self._replies.ask(questions, _parse), strict=True):
+                if isinstance(answer, str):
+                    _add(found, question.about, _parse(question, answer))
+                else:
+                    episodes += _halves(question.about, answer)
+        found.salience = {matter.entry.key: 1.0 for matter in found.matters}
+        return found
+
+    def relate(self, pairs: Sequence[tuple[Entry, Entry]]) -> list[Relation]:
+        form = Form(8, choices=tuple(_RELATIONS))
+        questions = [Question(render(_PROMPTS / "relate.txt", matter=a, later=b), form, (a, b)) for a, b in pairs]
+        relations = []
+        for answer in self._replies.ask(questions, lambda question, text: None):
+            if isinstance(answer, ReplyError):
+                raise answer
+            relations.append(_RELATIONS[answer])
+        return relations
+
+
+def _episodes(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    episode: list[Entry] = []
+    for entry in entries:
+        if len(episode) == _MAX_LINES or (episode and (entry.time - episode[-1].time).total_seconds() > EPISODE_GAP_S):
+            yield episode
+            episode = []
+        episode.append(entry)
+    if episode:
+        yield episode
+
+
+def _halves(episode: Sequence[Entry], error: ReplyError) -> list[list[Entry]]:
+    """At temperature 0 the same request would fail the same way, but a shorter one may not."""
+    if len(episode) == 1:
+        raise ReplyError(
+            f"Entry {episode[0].id} could not be extracted. {error} Run the command again, or forget that entry."
+        )
+    middle = len(episode) // 2
+    return [list(episode[:middle]), list(episode[middle:])]
+
+
+def _question(episode: Sequence[Entry]) -> Question:
+    schema: dict[str, Any] = _Episode.model_json_schema()
+    # Bounds keep a model from repeating itself until it is cut off, and from citing a line that is not there.
+    for name, per_line in {"entities": 5, "triples": 3, "standing": 1, "matters": 1}.items():
+        schema["properties"][name]["maxItems"] = per_line * len(episode)
+    for item in schema["$defs"].values():
+        item["properties"]["line"] |= {"minimum": 1, "maximum": len(episode)}
+    form = Form(300 + 250 * len(episode), schema=schema)
+    return Question(render(_PROMPTS / "extract.txt", entries=episode), form, episode)
+
+
+def _parse(question: Question, text: str) -> _Episode:
+    try:
+        # A server with no structured output may put the object in a code fence.
+        episode = _Episode.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        raise ReplyError("The extractor's reply was not the JSON asked for.") from None
+    items = (*episode.entities, *episode.triples, *episode.standing, *episode.matters)
+    if not all(1 <= item.line <= len(question.about) for item in items):
+        raise ReplyError("The extractor's reply cited a line that is not there.")
+    return episode
+
+
+def _add(found: Extraction, entries: Sequence[Entry], episode: _Episode) -> None:
+    line = dict(enumerate(entries, 1))
+    found.facts.append(Fact("summary", episode.summary, tuple(entries)))
+    found.facts += [Fact("standing", rule.text, (line[rule.line],)) for rule in episode.standing]
+    names = [(entity.line, entity_name(entity.name)) for entity in episode.entities]
+    for triple in episode.triples:
+        ends = entity_name(triple.subject) or WEARER, entity_name(triple.object)
+        found.facts.append(
+            Fact("triple", f"{triple.subject} {triple.relation} {triple.object}", (line[triple.line],), *ends)
+        )
+        names += [(triple.line, name) for name in ends]
+    found.mentions += [(line[n], name) for n, name in names if name not in ("", WEARER)]
+    matters = {m.line: Matter(line[m.line], m.kind, tuple(cue.lower() for cue in m.cues)) for m in episode.matters}
+    for n, entry in line.items():
+        if entry.box and n not in matters:
+            things = [thing for _, _, things in clauses(entry.text, None) for thing in things]
+            matters[n] = Matter(entry, "task", tuple(things[:3]))
+    found.matters += matters.values()

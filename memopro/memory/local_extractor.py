@@ -1,0 +1,76 @@
+"""The extractor for a laptop: word classes for the graph, then a screen and a small reader for the loops."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+from memopro.memory.entry import Entry
+from memopro.memory.extraction import Extraction, Fact, Matter, Relation
+from memopro.memory.phrases import WEARER, clauses
+from memopro.memory.screen import Screen
+from memopro.models.embedder import Vectors
+from memopro.models.line_reader import LineReader, Odds, Reading, Word
+
+# Even odds, but for a false "continues", which can reopen a settled matter or merge two.
+_MATTER, _SETTLES, _CONTINUES, _CUE = 0.5, 0.5, 0.7, 0.4
+_MAX_CUES = 3
+
+
+class LocalExtractor:
+    def __init__(self, screen: Screen, reader: LineReader) -> None:
+        self._screen, self._reader = screen, reader
+        self.signature = " ".join(filter(None, ["local", reader.settings.name, reader.settings.adapter]))
+
+    def forecast(self, entries: Sequence[Entry]) -> str | None:
+        return None
+
+    def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
+        scores, passed = self._screen.score(vectors)
+        found = Extraction(salience={entry.key: float(score) for entry, score in zip(entries, scores, strict=True)})
+        for entry in entries:
+            _add_phrases(found, entry)
+        wanted = [bool(entry.box or passes) for entry, passes in zip(entries, passed, strict=True)]
+        found.matters = self.read(list(compress(entries, wanted)))
+        found.facts += [
+            Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in ("rule", "lesson")
+        ]
+        return found
+
+    def read(self, entries: Sequence[Entry]) -> list[Matter]:
+        """The matters among these entries, with no screen."""
+        readings = self._reader.read([entry.text for entry in entries])
+        matters = [_matter(entry, reading) for entry, reading in zip(entries, readings, strict=True)]
+        return [matter for matter in matters if matter.confidence >= _MATTER]
+
+    def relate(self, pairs: Sequence[tuple[Entry, Entry]]) -> list[Relation]:
+        return [_relation(odds) for odds in self._reader.relate([(matter.text, later.text) for matter, later in pairs])]
+
+
+def _add_phrases(found: Extraction, entry: Entry) -> None:
+    for subject, verb, things in clauses(entry.text, entry.speaker):
+        found.mentions += [(entry, name) for name in (subject, *things) if name != WEARER]
+        if verb and things:
+            found.facts.append(Fact("triple", f"{subject} {verb} {things[0]}", (entry,), subject, things[0]))
+
+
+def _matter(entry: Entry, reading: Reading) -> Matter:
+    kind = max((kind for kind in reading.kinds if kind != "none"), key=reading.kinds.__getitem__)
+    return Matter(entry, kind, _cues(entry.text, reading.words), 1.0 if entry.box else 1 - reading.kinds["none"])
+
+
+def _cues(text: str, words: Sequence[Word]) -> tuple[str, ...]:
+    """Runs of likely words, surest first. Where no word is likely, the likeliest stands in."""
+    floor = min(_CUE, 0.7 * max((word.cue for word in words), default=0))
+    runs: list[Word] = []
+    for word in (word for word in words if word.cue >= floor):
+        if runs and text[runs[-1].end : word.start] == " ":
+            runs[-1] = Word(runs[-1].start, word.end, max(runs[-1].cue, word.cue))
+        else:
+            runs.append(word)
+    names = (text[run.start : run.end].lower() for run in sorted(runs, key=lambda run: -run.cue))
+    return tuple(dict.fromkeys(names))[:_MAX_CUES]
+
+
+def _relation(odds: Odds) -> Relation:
+    if odds["settles"] >= _SETTLES:
+        return "settles"
+    return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

@@ -1,0 +1,111 @@
+"""A memory: its store, the indexer that keeps it up to date, and snapshots of it for readers."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from memopro.memory import entries, ledger
+from memopro.memory.entries import Tally
+from memopro.memory.entry import Entry, Source
+from memopro.memory.extraction import Extractor, Matter
+from memopro.memory.index import Index
+from memopro.memory.indexer import Indexer, Progress, unwatched
+from memopro.memory.linker import links_of
+from memopro.memory.loops import Loop
+from memopro.memory.store import Db, Store, get_meta
+from memopro.models.embedder import Embedder
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Memory:
+    def __init__(self, store: Store, embedder: Embedder, extractor: Extractor, with_ledger: bool) -> None:
+        self.store, self.embedder, self.extractor = store, embedder, extractor
+        self._indexer = Indexer(store, embedder, extractor, with_ledger)
+        self._snapshots: dict[str, tuple[int, Any]] = {}
+
+    def remember(
+        self, inputs: Sequence[Sequence[Source]], now: datetime, progress: Progress = unwatched
+    ) -> list[Tally]:
+        """All the entries are on disk before any model runs, so a failure after that loses none."""
+        with self.store.sole_writer():
+            self._indexer.check()
+            with self.store.writing() as db:
+                tallies = [sum((entries.add(db, source, now) for source in sources), Tally()) for sources in inputs]
+            self._indexer.catch_up(progress)
+        return tallies
+
+    def forget(self, ids: Sequence[str]) -> list[Entry]:
+        with self.store.sole_writer():
+            with self.store.writing() as db:
+                found = [entries.by_id(db, entry_id) for entry_id in dict.fromkeys(ids)]
+                entries.forget(db, found)
+            self.store.scrub()
+            # Forgetting must work under any config. The next `remember` mends the links if this one cannot.
+            if not (self._indexer.mismatch("extractor") or self._indexer.mismatch("embedder")):
+                self._indexer.relink()
+        return found
+
+    def rebuild(self, progress: Progress = unwatched) -> None:
+        with self.store.sole_writer():
+            self.embedder.queries(["test"])  # a model that will not load must not cost the old index
+            self._indexer.clear()
+            self._indexer.catch_up(progress)
+
+    def decide(self, ids: Sequence[str], is_open: bool, now: datetime) -> list[Loop]:
+        """Close or reopen the loops that hold these entries. An entry in no loop becomes one."""
+        with self.store.sole_writer():
+            with self.store.reading() as db:
+                found = [entries.by_id(db, entry_id) for entry_id in ids]
+            for entry in found:
+                loop = self._loop_of(entry)
+                if loop is None:
+                    self._indexer.adopt(entry)
+                with self.store.writing() as db:
+                    ledger.save_ruling(db, loop.entries if loop else [entry], is_open, now)
+            return [loop for entry in found if (loop := self._loop_of(entry))]
+
+    def entries(self) -> Iterator[Entry]:
+        with self.store.reading() as db:
+            return iter(list(entries.select(db, "ORDER BY time, key")))
+
+    def loops(self) -> list[Loop]:
+        """Open and closed, oldest first."""
+        return self._snapshot("loops", self._load_loops)
+
+    def watch_list(self) -> list[str]:
+        """The cues of the open loops."""
+        return list(dict.fromkeys(cue for loop in self.loops() if loop.is_open for cue in loop.cues))
+
+    def _loop_of(self, entry: Entry) -> Loop | None:
+        return next((loop for loop in self.loops() if any(own.key == entry.key for own in loop.entries)), None)
+
+    def loops_outside(self, matters: Sequence[Matter]) -> list[Loop]:
+        """The loops that these matters would make if they were in the ledger. Nothing is stored."""
+        links = links_of(self.store, self.extractor, matters)
+        with self.store.reading() as db:
+            return ledger.loops_from(db, matters, links)
+
+    def index(self) -> Index:
+        return self._snapshot("index", self._load_index)
+
+    def _load_index(self, db: Db) -> Index:
+        self._indexer.check("embedder")
+        return Index(db)
+
+    def _load_loops(self, db: Db) -> list[Loop]:
+        unfinished = "SELECT (SELECT count(*) FROM pending) + (SELECT count(*) FROM matters WHERE links = 'new')"
+        if (count := db.execute(unfinished).fetchone()[0]) and "loops" not in self._snapshots:
+            log.warning("%d entries are still being read. If no `remember` is running, run the last one again.", count)
+        return ledger.load_loops(db)
+
+    def _snapshot(self, name: str, load: Callable[[Db], T]) -> T:
+        """Loaded again only after someone, in any process, has written to the store."""
+        with self.store.reading() as db:
+            revision = get_meta(db, "revision", 0)
+            if name not in self._snapshots or self._snapshots[name][0] != revision:
+                self._snapshots[name] = (revision, load(db))
+            return self._snapshots[name][1]

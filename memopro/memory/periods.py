@@ -1,0 +1,56 @@
+"""Finds the stretch of time that a query names: "yesterday", "in May 2026", "on 3 June"."""
+
+import re
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]  # fmt: skip
+_DAY = r"\d{1,2}(?!\d)"
+_SPELT = re.compile(
+    rf"(?:\b(?P<before>{_DAY})(?:st|nd|rd|th)? (?:of )?)?\b(?P<month>{'|'.join(_MONTHS)})\b"
+    rf"(?: (?P<after>{_DAY})(?:st|nd|rd|th)?)?(?:,? ?(?P<year>\d{{4}}))?"
+)
+_ISO = re.compile(r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b")
+_YEAR = re.compile(r"\b(?:in|during) ((?:19|20)\d\d)\b")
+_AGO = re.compile(r"\b(\d{1,3}) (day|week|month)s? ago\b")
+# How many days ago each began and ended, generously: people mean "last week" loosely.
+_RECENT = {"today": (0, 0), "yesterday": (1, 1), "this week": (7, 0), "last week": (14, 2), "last month": (62, 10)}
+
+Period = tuple[date, date]
+"""Its first day and its last."""
+
+
+def named_period(query: str, today: date) -> Period | None:
+    text = query.casefold()
+    try:
+        return _dated(text, today) or _relative(text, today)
+    except (ValueError, OverflowError):  # such as 31 June: then it is only words
+        return None
+
+
+def _dated(text: str, today: date) -> Period | None:
+    if iso := _ISO.search(text):
+        return (date.fromisoformat(iso[0]),) * 2
+    for spelt in _SPELT.finditer(text):
+        day = spelt["before"] or spelt["after"]
+        if not (day or spelt["year"] or text[: spelt.start()].endswith(("in ", "during ", "last "))):
+            continue  # "may" and "march" are verbs too
+        first = date(int(spelt["year"] or today.year), _MONTHS.index(spelt["month"]) + 1, int(day or 1))
+        if not spelt["year"] and first > today:
+            first -= relativedelta(years=1)
+        return first, first if day else first + relativedelta(day=31)
+    if year := _YEAR.search(text):
+        return date(int(year[1]), 1, 1), date(int(year[1]), 12, 31)
+    return None
+
+
+def _relative(text: str, today: date) -> Period | None:
+    if ago := _AGO.search(text):
+        unit = {"day": 1, "week": 7, "month": 30}[ago[2]]
+        middle, slack = today - timedelta(int(ago[1]) * unit), timedelta(unit // 2)
+        return middle - slack, middle + slack
+    for phrase, (began, ended) in _RECENT.items():
+        if re.search(rf"\b{phrase}\b", text):
+            return today - timedelta(began), today - timedelta(ended)
+    return None

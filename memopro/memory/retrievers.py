@@ -1,0 +1,140 @@
+"""Two ways to search a memory, behind one interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain, zip_longest
+
+from memopro.memory import entries, ranking
+from memopro.memory.entry import Entry
+from memopro.memory.extraction import Fact
+from memopro.memory.loops import Loop
+from memopro.memory.memory import Memory
+from memopro.memory.phrases import entity_name
+from memopro.memory.store import among
+from memopro.memory.words import same_object
+from memopro.models.embedder import Vectors
+
+# What the paper's gate reads.
+_FACTS, _STANDING = 24, 6
+_ENTRIES_BEHIND_FACTS = 40
+_LOOPS_AN_OBJECT = 4
+_KEPT_ANSWERS = 1024
+
+
+@dataclass(frozen=True)
+class Hit:
+    entry: Entry
+    score: float
+
+
+@dataclass(frozen=True)
+class Lead:
+    """An open loop that may be about an object in view. It is `named` if that object is one of its cues."""
+
+    object: str
+    loop: Loop
+    named: bool
+
+
+@dataclass(frozen=True)
+class Recall:
+    """All that the gate gets to read, best first."""
+
+    hits: tuple[Hit, ...] = ()
+    leads: tuple[Lead, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    revision: int = 0
+
+
+class Retriever(ABC):
+    def __init__(self, memory: Memory, k: int) -> None:
+        self._memory, self._k = memory, k
+        self._answers: dict[tuple[int, tuple[str, ...]], Recall] = {}
+
+    @abstractmethod
+    def search(self, query: str, k: int) -> list[Hit]:
+        """The entries that best answer a query."""
+
+    @abstractmethod
+    def _recall(self, objects: tuple[str, ...], revision: int) -> Recall: ...
+
+    def recall(self, objects: tuple[str, ...]) -> Recall:
+        """What the memory holds on these objects. An unchanged memory is not asked the same thing twice."""
+        question = (self._memory.store.revision(), objects)
+        if question not in self._answers:
+            if len(self._answers) >= _KEPT_ANSWERS:
+                self._answers.clear()
+            self._answers[question] = self._recall(objects, question[0]) if objects else Recall()
+        return self._answers[question]
+
+    def _hits(self, keys: Sequence[int], scores: Sequence[float]) -> list[Hit]:
+        with self._memory.store.reading() as db:
+            found = entries.by_key(db, keys)
+        return [Hit(found[key], score) for key, score in zip(keys, scores, strict=True) if key in found]
+
+
+class RagRetriever(Retriever):
+    """The baseline: the k entries nearest to the query."""
+
+    def search(self, query: str, k: int) -> list[Hit]:
+        if not len(index := self._memory.index()):
+            return []
+        rows, cosines = index.nearest(self._memory.embedder.queries([query])[0], k)
+        return self._hits(index.keys[rows].tolist(), cosines.tolist())
+
+    def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
+        return Recall(tuple(self.search(", ".join(objects), self._k)), revision=revision)
+
+
+class GraphRetriever(Retriever):
+    def search(self, query: str, k: int) -> list[Hit]:
+        if not len(self._memory.index()):
+            return []
+        return self._rank(query, self._memory.embedder.queries([query])[0], k, ranking.QUESTIONS)
+
+    def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
+        if not len(self._memory.index()):
+            return Recall()
+        seen = list(zip(objects, self._memory.embedder.queries(objects), strict=True))
+        ranked = [
+            self._rank(name, vector, max(self._k, _ENTRIES_BEHIND_FACTS), ranking.OBJECTS) for name, vector in seen
+        ]
+        # The objects take turns, so that a common one does not crowd out the rest.
+        hits = list({hit.entry.key: hit for hit in chain(*zip_longest(*ranked)) if hit}.values())
+        leads = [
+            lead for (name, vector), own in zip(seen, ranked, strict=True) for lead in self._leads(name, vector, own)
+        ]
+        leads.sort(key=lambda lead: not lead.named)
+        return Recall(tuple(hits[: self._k]), tuple(leads), self._facts(hits[:_ENTRIES_BEHIND_FACTS]), revision)
+
+    def _rank(self, query: str, vector: Vectors, k: int, weights: ranking.Weights) -> list[Hit]:
+        index = self._memory.index()
+        scores = ranking.score(index, query, vector, weights, self._memory.embedder.settings.related, date.today())
+        rows = ranking.best(scores, k)
+        return self._hits(index.keys[rows].tolist(), scores[rows].tolist())
+
+    def _leads(self, name: str, vector: Vectors, hits: Sequence[Hit]) -> list[Lead]:
+        """Every open loop that the object cues, newest first, and then those whose cues or entries come near it."""
+        graph, found = self._memory.index().graph, {hit.entry.key for hit in hits[: self._k]}
+        named, near = [], []
+        for loop in reversed([loop for loop in self._memory.loops() if loop.is_open]):
+            cues = [cue for cue in map(graph.vector, map(entity_name, loop.cues)) if cue is not None]
+            likeness = max((float(cue @ vector) for cue in cues), default=0.0)
+            if any(same_object(name, cue) for cue in loop.cues):
+                named.append(Lead(name, loop, named=True))
+            elif likeness >= self._memory.embedder.settings.related or found & {entry.key for entry in loop.entries}:
+                near.append((likeness, Lead(name, loop, named=False)))
+        return named + [lead for _, lead in sorted(near, key=lambda item: -item[0])[:_LOOPS_AN_OBJECT]]
+
+    def _facts(self, hits: Sequence[Hit]) -> tuple[Fact, ...]:
+        place = {hit.entry.key: n for n, hit in enumerate(hits)}
+        with self._memory.store.reading() as db:
+            query = f"SELECT fact, kind, text, entry FROM fact_sources JOIN facts ON key = fact WHERE entry IN {among(place)}"
+            rows = sorted(db.execute(query), key=lambda row: (place[row[3]], row[0]))
+        best: dict[str, Fact] = {}
+        for _, kind, text, entry in rows:
+            best.setdefault(text, Fact(kind, text, (hits[place[entry]].entry,)))
+        standing = [fact for fact in best.values() if fact.kind == "standing"]
+        return (*standing[:_STANDING], *[fact for fact in best.values() if fact.kind != "standing"][:_FACTS])

@@ -1,0 +1,115 @@
+-- Format 1. The first part is the truth. All of the second is derived from it, and `rebuild` makes it again.
+
+CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+CREATE TABLE entries (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so "newer than key N" is a safe watermark
+    id TEXT NOT NULL UNIQUE,
+    text TEXT NOT NULL,
+    time TEXT NOT NULL,  -- ISO 8601, local wall-clock time
+    speaker TEXT,
+    box TEXT,
+    fingerprint BLOB NOT NULL UNIQUE
+);
+
+-- The files that hold an entry. It lives for as long as one does. '' owns typed notes, and never lets go.
+CREATE TABLE owners (
+    origin TEXT NOT NULL,
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    PRIMARY KEY (origin, entry)
+) WITHOUT ROWID;
+CREATE INDEX owners_by_entry ON owners (entry);
+
+-- Only a hash, so that reading the same file again does not bring a forgotten line back.
+CREATE TABLE forgotten (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE decisions (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    state TEXT NOT NULL,  -- open or closed
+    time TEXT NOT NULL
+);
+
+-- Derived.
+
+CREATE TABLE pending (entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE);
+
+CREATE TABLE features (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    terms TEXT NOT NULL,
+    salience REAL NOT NULL,
+    vector BLOB NOT NULL  -- float16
+);
+
+CREATE TABLE entities (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, vector BLOB NOT NULL);
+
+CREATE TABLE mentions (
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    entity INTEGER NOT NULL REFERENCES entities ON DELETE CASCADE,
+    PRIMARY KEY (entry, entity)
+) WITHOUT ROWID;
+CREATE INDEX mentions_by_entity ON mentions (entity);
+
+CREATE TABLE synonyms (
+    one INTEGER NOT NULL REFERENCES entities ON DELETE CASCADE,
+    other INTEGER NOT NULL REFERENCES entities ON DELETE CASCADE,
+    PRIMARY KEY (one, other)
+) WITHOUT ROWID;
+CREATE INDEX synonyms_by_other ON synonyms (other);
+
+CREATE TABLE facts (
+    key INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,  -- triple, summary or standing
+    text TEXT NOT NULL,
+    subject TEXT,
+    object TEXT
+);
+
+CREATE TABLE fact_sources (
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    fact INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    PRIMARY KEY (entry, fact)
+) WITHOUT ROWID;
+CREATE INDEX fact_sources_by_fact ON fact_sources (fact);
+
+-- Entries that leave something open.
+CREATE TABLE matters (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    cues TEXT NOT NULL,  -- a JSON list
+    confidence REAL NOT NULL,
+    links TEXT NOT NULL DEFAULT 'new'  -- new, current or stale
+);
+
+-- How the later entries that are most like a matter bear on it.
+CREATE TABLE links (
+    matter INTEGER NOT NULL REFERENCES matters ON DELETE CASCADE,
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    likeness REAL NOT NULL,
+    relation TEXT NOT NULL,  -- unrelated, continues or settles
+    PRIMARY KEY (matter, entry)
+) WITHOUT ROWID;
+CREATE INDEX links_by_entry ON links (entry);
+
+-- The llm extractor's replies. A rebuild keeps them.
+CREATE TABLE replies (request BLOB PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE reply_sources (
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    request BLOB NOT NULL REFERENCES replies ON DELETE CASCADE,
+    PRIMARY KEY (entry, request)
+) WITHOUT ROWID;
+CREATE INDEX reply_sources_by_request ON reply_sources (request);
+
+CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+    INSERT INTO pending VALUES (new.key);
+END;
+
+-- Whatever was derived from an entry goes with it, even if it had other sources.
+CREATE TRIGGER entry_removed BEFORE DELETE ON entries BEGIN
+    DELETE FROM facts WHERE key IN (SELECT fact FROM fact_sources WHERE entry = old.key);
+    DELETE FROM replies WHERE request IN (SELECT request FROM reply_sources WHERE entry = old.key);
+    DELETE FROM entities WHERE key IN (SELECT entity FROM mentions WHERE entry = old.key)
+        AND NOT EXISTS (SELECT 1 FROM mentions WHERE entity = entities.key AND entry != old.key);
+    UPDATE matters SET links = 'stale'
+        WHERE links = 'current' AND entry IN (SELECT matter FROM links WHERE entry = old.key);
+END;

@@ -1,0 +1,164 @@
+"""The SQLite file of a memory: opening it, transactions, and what to tell the user when it fails."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from memopro.errors import InputError, MemoproError
+from memopro.models.embedder import Vectors
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+FILE_NAME = "memory.sqlite"
+_APPLICATION = 0x4D454D4F  # "MEMO"
+_BUSY_TIMEOUT_S = 60
+
+Db = sqlite3.Connection
+
+
+class Store:
+    """With no folder, the memory lives in this process and nothing is written."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.path = folder / FILE_NAME if folder else None
+        self._lock, self._writer = threading.RLock(), threading.RLock()
+        self._writer_file = FileLock(folder / "writer.lock", mode=0o600) if folder else None
+        with self._explained():
+            if self.path:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+            self._db = sqlite3.connect(
+                self.path or ":memory:", _BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+            )
+            self._prepare()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Db]:
+        """One consistent view, whatever a writer does meanwhile."""
+        with self._transaction("BEGIN") as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Db]:
+        """All or nothing, and on disk when the block ends."""
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            before = db.total_changes
+            yield db
+            if db.total_changes != before:
+                set_meta(db, "revision", get_meta(db, "revision", 0) + 1)
+
+    @contextmanager
+    def sole_writer(self) -> Iterator[None]:
+        """For work that spans many transactions. Readers go on; other writers wait their turn."""
+        with self._writer:
+            if self._writer_file is None:
+                yield
+                return
+            with self._explained():
+                try:
+                    self._writer_file.acquire(timeout=1)
+                except Timeout:
+                    log.info("Waiting for another memopro that is writing to this memory.")
+                    self._writer_file.acquire()
+            try:
+                yield
+            finally:
+                self._writer_file.release()
+
+    def revision(self) -> int:
+        with self.reading() as db:
+            return get_meta(db, "revision", 0)
+
+    def scrub(self) -> None:
+        """Deleted rows are zeroed in the file, but linger in its write-ahead log until this."""
+        with self._lock, self._explained():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Db]:
+        with self._lock, self._explained():
+            if self._db.in_transaction:
+                yield self._db
+                return
+            self._db.execute(begin)
+            with self._db:
+                yield self._db
+
+    def _prepare(self) -> None:
+        for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON", "cache_size = -64000"):
+            self._db.execute(f"PRAGMA {pragma}")
+        if self._is_blank():
+            with self.sole_writer():
+                if self._is_blank():
+                    self._create()
+        if self._db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+            raise InputError(f"{self.path} is another program's database. Give --memory a different folder.")
+        if (found := self._db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            raise InputError(f"{self.path} has format {found}, and this memopro reads up to {FORMAT}. Upgrade memopro.")
+
+    def _is_blank(self) -> bool:
+        return not self._db.execute("SELECT 1 FROM sqlite_master").fetchall()
+
+    def _create(self) -> None:
+        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+        self._db.execute("PRAGMA journal_mode = WAL").fetchall()
+        self._db.executescript(
+            f"BEGIN; {schema} PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT}; COMMIT"
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+                raise InputError(
+                    f"{self.path} is damaged, or is not a memory. Restore a backup, or move it away and remember your files again."
+                ) from error
+            if not isinstance(error, sqlite3.OperationalError):
+                raise
+            raise MemoproError(
+                f"{self.path}: {error}. Nothing stored is lost: check the free space and permissions, and run the same command again."
+            ) from error
+        except OSError as error:
+            if self.path is None or isinstance(error, BrokenPipeError):
+                raise
+            raise InputError(
+                f"{self.path.parent} cannot hold a memory ({error.strerror}). Give --memory a folder that you can write to."
+            ) from error
+
+
+def get_meta(db: Db, name: str, default: Any = None) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE name = ?", [name]).fetchone()
+    return row[0] if row else default
+
+
+def set_meta(db: Db, name: str, value: str | int) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [name, value])
+
+
+def among(keys: Iterable[int]) -> str:
+    """An SQL list of integers, which unlike bound values has no limit on its length."""
+    return f"({','.join(str(int(key)) for key in keys)})"
+
+
+def pack(vector: Vectors) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+def unpack(blobs: Sequence[bytes]) -> Vectors:
+    width = len(blobs[0]) // 2 if blobs else 0
+    return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), width).astype(np.float32)

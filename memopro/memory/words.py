@@ -1,0 +1,43 @@
+"""English words as the index compares them."""
+
+import re
+import threading
+from functools import lru_cache
+
+import snowballstemmer
+
+FUNCTION_WORDS = frozenset(
+    """a about above across after again against all along already also although always am among an and another any are
+    aren around as at away be because been before behind being below beside between both but by could couldn d did didn
+    do does doesn doing don down during each either else even ever every few for from had hadn has hasn have haven having
+    he her here hers herself him himself his how i if in inside into is isn it its itself just least less ll m many me
+    might mine more most much must my myself near neither never no nor not now of off on once only onto or other our
+    ours out outside over own per quite rather re really s same shall she should shouldn since so some still such t than
+    that the their theirs them themselves then there these they this those though through till to too towards under
+    unless until up upon us ve very was wasn we were weren what when where whether which while who whom whose why will
+    with within without would wouldn yet you your yours yourself""".split()  # noqa: SIM905
+)
+
+_WORD = re.compile(r"[^\W_]+")
+_stemmer, _lock = snowballstemmer.stemmer("english"), threading.Lock()
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def stems(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in order."""
+    return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    with _lock:  # the stemmer keeps its work in its own fields
+        return _stemmer.stemWord(word)
+
+
+def same_object(one: str, other: str) -> bool:
+    """Whether one name is the other, or a fuller form of it: "wool socks" and "sock", but not "sock drawer"."""
+    a, b = stems(one), stems(other)
+    return bool(a and b) and ("".join(a) == "".join(b) or (a[-1] == b[-1] and (set(a) <= set(b) or set(b) <= set(a))))

@@ -1,0 +1,97 @@
+"""Finds a model's files, downloading them once and saying so."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from memopro.config.models import ModelSettings
+from memopro.errors import MemoproError, ModelError
+
+log = logging.getLogger(__name__)
+
+# Repositories often hold the same weights in several formats, and ONNX exports in sub-folders.
+_WANTED: dict[str, Any] = {
+    "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],
+    "ignore_patterns": ["*/*"],
+}
+
+
+def fetch_all(models: Iterable[ModelSettings]) -> None:
+    """Download whatever is missing up front, so that a model first needed weeks later is there offline."""
+    local = dict.fromkeys((model.name, model.revision) for model in models if model.url is None)
+    missing = {key: _download_size(*key) for key in local if _on_disk(*key) is None}
+    if missing:
+        listing = ", ".join(f"{name} ({_gigabytes(size)})" for (name, _), size in missing.items())
+        log.info("Downloading %s from huggingface.co, once: %s.", _gigabytes(sum(missing.values())), listing)
+    for name, revision in missing:
+        _snapshot(name, revision)
+
+
+def fetch(name: str, revision: str | None = None) -> Path:
+    """The folder of a model's files. The network is used only if they are not on disk."""
+    if folder := _on_disk(name, revision):
+        return folder
+    fetch_all([ModelSettings(name=name, revision=revision)])
+    return Path(_snapshot(name, revision))
+
+
+@contextmanager
+def loading(settings: ModelSettings) -> Iterator[Path]:
+    """Yields the model's folder, and turns any failure to load from it into one line."""
+    folder = fetch(settings.name, settings.revision)
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    from transformers.utils import logging as transformers_logging
+
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield folder
+    except MemoproError:
+        raise
+    except Exception as error:  # each library raises its own kinds for a wrong or damaged model
+        raise ModelError(f"{settings.name} could not be loaded ({first_line(error)}). Check its settings.") from error
+
+
+def first_line(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+
+
+def _on_disk(name: str, revision: str | None) -> Path | None:
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, revision=revision, local_files_only=True, **_WANTED))
+    except (OSError, ValueError):
+        return None
+    return folder if any(folder.glob("*.safetensors")) else None
+
+
+def _download_size(name: str, revision: str | None) -> int:
+    from huggingface_hub.utils import disable_progress_bars
+
+    with disable_progress_bars():
+        files = _snapshot(name, revision, dry_run=True)
+    if not any(file.filename.endswith(".safetensors") for file in files):
+        raise ModelError(f"{name} has no safetensors weights. Choose a model that has.")
+    return sum(file.file_size or 0 for file in files if file.will_download)
+
+
+def _snapshot(name: str, revision: str | None, **options: Any) -> Any:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return snapshot_download(name, revision=revision, **_WANTED, **options)
+    except Exception as error:
+        raise ModelError(
+            f"{name} is not a folder and could not be downloaded ({first_line(error)}). "
+            "Check the name, the network and the free disk space."
+        ) from error
+
+
+def _gigabytes(size: int) -> str:
+    return f"{size / 1e9:.2f} GB"

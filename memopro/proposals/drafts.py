@@ -1,0 +1,44 @@
+"""What the gate finds, what the generator makes of it, and what reaches the wearer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memopro.memory.entry import Entry
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One dated matter that still deserves a reminder."""
+
+    text: str
+    entries: tuple[Entry, ...]
+    object: str
+    """The object in view that brought it up."""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The ids of its entries, the most telling first."""
+        return tuple(entry.id for entry in self.entries)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": self.text, "sources": list(self.sources)}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The generator's answer: a sentence, or None for silence, and why."""
+
+    text: str | None
+    why: str
+
+
+@dataclass(frozen=True)
+class Reminder:
+    t: float
+    text: str
+    objects: tuple[str, ...]
+    evidence: Evidence | None
+
+    def to_json(self) -> dict[str, Any]:
+        evidence = self.evidence and self.evidence.to_json()
+        return {"t": self.t, "text": self.text, "objects": list(self.objects), "evidence": evidence}

@@ -1,0 +1,37 @@
+"""A trace as one HTML page that needs no other file, no script and no network."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from PIL.Image import Image
+
+_THUMBNAIL = (200, 150)
+
+
+def thumbnail(image: Image) -> str:
+    small, out = image.copy(), io.BytesIO()
+    small.thumbnail(_THUMBNAIL)
+    small.save(out, "JPEG", quality=70)
+    return "data:image/jpeg;base64," + base64.b64encode(out.getvalue()).decode()
+
+
+def page(trace: Mapping[str, Any], thumbnails: Mapping[float, str]) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(clock=clock, tone=_tone)
+    template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
+    return template.render(trace=trace, thumbnails=thumbnails)
+
+
+def clock(t: float) -> str:
+    return f"{int(t) // 60}:{int(t) % 60:02}"
+
+
+def _tone(decision: Mapping[str, Any]) -> str:
+    """Silence with an open matter in view is the kind worth a second look."""
+    if decision["outcome"] != "silent":
+        return decision["outcome"]
+    return "held" if decision["evidence"] or (decision["objects"] and decision["loops"]) else "quiet"

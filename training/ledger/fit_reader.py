@@ -1,0 +1,115 @@
+"""Fits the line reader: python -m training.ledger.fit_reader. It prints the accuracy on the sentences held back."""
+
+import argparse
+import random
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, inject_adapter_in_model
+from safetensors.torch import save_file
+from transformers import AutoModel, AutoTokenizer
+
+from memopro.config import Config
+from memopro.models.batching import by_length
+from memopro.models.device import place
+from memopro.models.embedder import Embedder
+from memopro.models.hub import fetch
+from memopro.models.line_reader import HEADS, MAX_TOKENS, WEIGHTS
+from training.ledger.examples import Example, examples
+from training.ledger.sentences import load
+
+# Rank and layers are as many as keep the weights under a megabyte.
+RANK, FIRST_LAYER = 7, 3
+MODULES = ["query_proj", "value_proj", "intermediate.dense"]
+LEARNING_RATE, BATCH_TOKENS, WARM_UP = 1.2e-3, 800, 0.06
+
+
+class Learner:
+    def __init__(self, config: Config) -> None:
+        settings = config.memory.reader
+        folder, self.placement = fetch(settings.name, settings.revision), place(settings)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        # Dropout costs a third of the time on a CPU, and so few parameters do not need it.
+        self.encoder = AutoModel.from_pretrained(folder, dtype=self.placement.dtype).requires_grad_(False).eval()
+        layers = list(range(FIRST_LAYER, self.encoder.config.num_hidden_layers))
+        lora = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=MODULES, layers_to_transform=layers)
+        inject_adapter_in_model(lora, self.encoder).to(self.placement.device)
+        width = self.encoder.config.hidden_size
+        self.heads = torch.nn.ModuleDict({name: torch.nn.Linear(width, len(labels)) for name, labels in HEADS.items()})
+        self.heads.to(self.placement.device)
+        self.trained = [p for p in (*self.encoder.parameters(), *self.heads.parameters()) if p.requires_grad]
+        for parameter in self.trained:
+            parameter.data = parameter.data.float()
+
+    def batches(self, items: list[Example]) -> list[list[Example]]:
+        lengths = [len(self.tokenizer([item.input])["input_ids"][0]) for item in items]
+        return [[items[n] for n in batch] for batch in by_length(lengths, BATCH_TOKENS)]
+
+    def right_shares(self, batch: list[Example]) -> tuple[Any, Any]:
+        """The log of the share that each example's right labels get, and the loss of the cue words."""
+        inputs = self.tokenizer(
+            [e.input for e in batch], padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
+        )
+        dtype, device = self.placement.dtype, self.placement.device
+        with torch.autocast(device, dtype, enabled=dtype != torch.float32):
+            states = self.encoder(inputs["input_ids"].to(device), inputs["attention_mask"].to(device)).last_hidden_state
+        shares, cue_loss = [], torch.zeros((), device=device)
+        for example, encoding, row in zip(batch, inputs.encodings, states.float(), strict=True):
+            row = row[: sum(encoding.attention_mask)]
+            odds = self.heads[example.head](row.mean(0)).log_softmax(0)
+            shares.append(odds[[HEADS[example.head].index(label) for label in example.labels]].logsumexp(0))
+            if example.cues is not None:
+                wanted = [any(a < end and start < b for a, b in example.cues) for start, end in encoding.offsets]
+                targets = torch.tensor(wanted[: len(row)], device=device).long()
+                cue_loss = cue_loss + 2 * torch.nn.functional.cross_entropy(self.heads["cue"](row), targets)
+        return torch.stack(shares), cue_loss
+
+    def accuracy(self, items: list[Example]) -> dict[str, str]:
+        right = defaultdict(list)
+        for batch in self.batches(items):
+            with torch.no_grad():
+                for example, share in zip(batch, self.right_shares(batch)[0].exp(), strict=True):
+                    label = example.labels[0] if len(example.labels) == 1 else "any"
+                    right[f"{example.head}:{label}"].append(bool(share > 0.5))
+        return {group: f"{sum(results)}/{len(results)}" for group, results in sorted(right.items())}
+
+    def save(self, path: Path) -> None:
+        weights = dict(self.heads.state_dict())
+        for name, layer in self.encoder.named_modules():
+            if hasattr(layer, "lora_A"):
+                weights[f"{name}.down"] = layer.lora_A["default"].weight
+                weights[f"{name}.up"] = layer.lora_B["default"].weight * layer.scaling["default"]
+        save_file({name: tensor.detach().half().cpu() for name, tensor in weights.items()}, path)
+
+
+def fit(epochs: int, out: Path) -> None:
+    config, rng = Config.load(), random.Random(0)
+    torch.manual_seed(0)
+    learner, embedder = Learner(config), Embedder(config.memory.embedder)
+    held_back = examples(*load(held_back=True), embedder, rng)
+    plan = [learner.batches(examples(*load(held_back=False), embedder, rng)) for _ in range(epochs)]
+    steps = sum(map(len, plan))
+    optimiser = torch.optim.AdamW(learner.trained, LEARNING_RATE)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / (WARM_UP * steps), 1 - n / steps))
+    for epoch, batches in enumerate(plan, 1):
+        for step, batch in enumerate(rng.sample(batches, len(batches))):
+            shares, cue_loss = learner.right_shares(batch)
+            loss = (cue_loss - shares.sum()) / len(batch)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(learner.trained, 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+            if step % 25 == 0:
+                print(f"epoch {epoch}, step {step} of {len(batches)}: loss {loss.item():.3f}", flush=True)
+        print(learner.accuracy(held_back), flush=True)
+        learner.save(out)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--out", type=Path, default=WEIGHTS)
+    fit(**vars(parser.parse_args()))
