@@ -12,13 +12,17 @@ from memopro.models.prompts import render
 
 # Words that tell someone to act, or join a clause, and state no fact about their life.
 _PLAIN_WORDS = frozenset(
-    """address ask asked avoid book bring buy call check clean contact ensure find finish fix get give go keep last leave
-    look make meant mind move need needed needs new next note noticed one pick plan planned prefer prevent promised put
-    remember repair replace return said see send sort sure take tell time try use want wanted wants""".split()  # noqa: SIM905
+    """
+    address ask asked avoid back book bring buy call check clean contact ensure find finish first fix get give go
+    instead keep last leave look make meant mind move need needed needs new next note noticed one pick plan planned
+    prefer prevent promised put ready remember repair replace return said see send soon sort sure take tell time try
+    use want wanted wants
+    """.split()
 )
 _DIARIST = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", "ours"})
-_CONTRACTIONS = ("you're", "you've", "you'd", "you'll", "it's", "they're", "don't", "doesn't", "didn't", "isn't", "hasn't", "haven't", "won't", "can't")  # fmt: skip
-_FRAGMENTS = frozenset({"d", "ll", "m", "re", "s", "t", "ve", "don", "didn", "doesn", "isn", "aren", "hasn", "haven", "hadn", "wasn", "weren", "couldn", "shouldn", "wouldn"})  # fmt: skip
+_CONTRACTIONS = "you're you've you'd you'll it's they're don't doesn't didn't isn't hasn't haven't won't can't".split()
+# What is left of a contraction when it is split into words.
+_FRAGMENTS = frozenset("d ll m re s t ve don didn doesn isn aren hasn haven wasn weren couldn shouldn wouldn".split())
 
 
 class Writer:

@@ -14,8 +14,8 @@ def doctor(mode: ModeOption = None, config: Profile = "cpu", settings: Settings 
 
     healthy = True
     for found in examine(assemble(config, settings, mode)):
-        heading = f"{'ok    ' if found.ok else 'FAILED'}  {found.model} ({', '.join(found.roles)}; {found.where}; {found.ms / 1000:.1f} s)"
-        result(as_json, asdict(found), f"{heading}: {found.detail}")
+        about = f"{', '.join(found.roles)}; {found.where}; {found.ms / 1000:.1f} s"
+        result(as_json, asdict(found), f"{'ok' if found.ok else 'FAILED':6} {found.model} ({about}): {found.detail}")
         healthy &= found.ok
     if not healthy:
         raise Exit(1)

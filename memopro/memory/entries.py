@@ -114,5 +114,6 @@ def _time_of(note: Note, source: Source, now: datetime) -> datetime:
         return day if note.second is None else datetime.combine(day.date(), time()) + timedelta(seconds=note.second)
     except OverflowError:
         raise InputError(
-            f'{source.origin or "The input"}: "{note.text[:40]}" is dated outside the calendar. Correct its t_days_before or t.'
+            f'{source.origin or "The input"}: "{note.text[:40]}" is dated outside the calendar. '
+            "Correct its t_days_before or t."
         ) from None

@@ -26,7 +26,7 @@ class Matter:
 
 @dataclass(frozen=True)
 class Fact:
-    """A triple or an episode's summary is episodic, and takes its date from its sources. A standing fact is semantic."""
+    """A triple or an episode's summary is episodic, and dated by its sources. A standing fact is semantic."""
 
     kind: Literal["triple", "summary", "standing"]
     text: str

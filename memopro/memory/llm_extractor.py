@@ -1,4 +1,4 @@
-"""The extractor for a server: one request an episode gives its summary, entities, triples, standing facts and matters."""
+"""The extractor for a server: one request gives an episode's summary, entities, facts and matters."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]  # fmt: skip
+_MONTHS = "january february march april may june july august september october november december".split()
 _DAY = r"\d{1,2}(?!\d)"
 _SPELT = re.compile(
     rf"(?:\b(?P<before>{_DAY})(?:st|nd|rd|th)? (?:of )?)?\b(?P<month>{'|'.join(_MONTHS)})\b"

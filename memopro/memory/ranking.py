@@ -18,14 +18,14 @@ class Weights:
     """Each signal runs from 0 to 1. These were chosen by evidence recall on five LoCoMo conversations."""
 
     meaning: float = 1.0
-    words: float = 1.0
-    graph: float = 0.2
+    words: float = 1.5
+    graph: float = 0.3
     previous: float = 0.4
     """An answer often shares no word with the query, while the question before it does."""
     following: float = 0.2
     episode: float = 0.5
     speaker: float = 0.6
-    period: float = 0.8
+    period: float = 1.2
     recency: float = 0.03
     salience: float = 0.0
 

@@ -131,7 +131,8 @@ class GraphRetriever(Retriever):
     def _facts(self, hits: Sequence[Hit]) -> tuple[Fact, ...]:
         place = {hit.entry.key: n for n, hit in enumerate(hits)}
         with self._memory.store.reading() as db:
-            query = f"SELECT fact, kind, text, entry FROM fact_sources JOIN facts ON key = fact WHERE entry IN {among(place)}"
+            query = "SELECT fact, kind, text, entry FROM fact_sources JOIN facts ON key = fact WHERE entry IN "
+            query += among(place)
             rows = sorted(db.execute(query), key=lambda row: (place[row[3]], row[0]))
         best: dict[str, Fact] = {}
         for _, kind, text, entry in rows:

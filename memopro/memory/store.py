@@ -126,18 +126,21 @@ class Store:
             name = getattr(error, "sqlite_errorname", "")
             if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
                 raise InputError(
-                    f"{self.path} is damaged, or is not a memory. Restore a backup, or move it away and remember your files again."
+                    f"{self.path} is damaged, or is not a memory. "
+                    "Restore a backup, or move it away and remember your files again."
                 ) from error
             if not isinstance(error, sqlite3.OperationalError):
                 raise
             raise MemoproError(
-                f"{self.path}: {error}. Nothing stored is lost: check the free space and permissions, and run the same command again."
+                f"{self.path}: {error}. Nothing stored is lost: "
+                "check the free space and permissions, and run the same command again."
             ) from error
         except OSError as error:
             if self.path is None or isinstance(error, BrokenPipeError):
                 raise
             raise InputError(
-                f"{self.path.parent} cannot hold a memory ({error.strerror}). Give --memory a folder that you can write to."
+                f"{self.path.parent} cannot hold a memory ({error.strerror}). "
+                "Give --memory a folder that you can write to."
             ) from error
 
 

@@ -7,15 +7,17 @@ from functools import lru_cache
 import snowballstemmer
 
 FUNCTION_WORDS = frozenset(
-    """a about above across after again against all along already also although always am among an and another any are
-    aren around as at away be because been before behind being below beside between both but by could couldn d did didn
-    do does doesn doing don down during each either else even ever every few for from had hadn has hasn have haven having
-    he her here hers herself him himself his how i if in inside into is isn it its itself just least less ll m many me
-    might mine more most much must my myself near neither never no nor not now of off on once only onto or other our
-    ours out outside over own per quite rather re really s same shall she should shouldn since so some still such t than
-    that the their theirs them themselves then there these they this those though through till to too towards under
-    unless until up upon us ve very was wasn we were weren what when where whether which while who whom whose why will
-    with within without would wouldn yet you your yours yourself""".split()  # noqa: SIM905
+    """
+    a about above across after again against all along already also although always am among an and another any are
+    aren around as at away be because been before behind being below beside between both but by could couldn d did
+    didn do does doesn doing don down during each either else even ever every few for from had hadn has hasn have
+    haven having he her here hers herself him himself his how i if in inside into is isn it its itself just least
+    less ll m many me might mine more most much must my myself near neither never no nor not now of off on once only
+    onto or other our ours out outside over own per quite rather re really s same shall she should shouldn since so
+    some still such t than that the their theirs them themselves then there these they this those though through
+    till to too towards under unless until up upon us ve very was wasn we were weren what when where whether which
+    while who whom whose why will with within without would wouldn yet you your yours yourself
+    """.split()
 )
 
 _WORD = re.compile(r"[^\W_]+")

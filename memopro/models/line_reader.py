@@ -1,4 +1,4 @@
-"""A small encoder that reads diary lines: an NLI model, plus the low-rank update and heads fitted in training/ledger."""
+"""A small encoder that reads diary lines: an NLI model, with the update and heads fitted in training/ledger."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,9 @@ from memopro.models.meter import count_call
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 MAX_TOKENS = 160
+# The last three of its twelve layers keep little but the NLI verdict: a probe tells the kinds of matter apart at 81% on
+# the ninth, and 63% on the twelfth.
+LAYERS = 9
 
 # Each head's labels, in the order of its outputs. `cue` labels every token; the others label a whole input.
 HEADS = {
@@ -91,14 +94,20 @@ class LineReader:
         with loading(self.settings) as folder:
             import torch
             from safetensors.torch import load_file
-            from transformers import AutoModel, AutoTokenizer
+            from transformers import AutoTokenizer
 
             weights = {name: tensor.float() for name, tensor in load_file(self.settings.adapter or WEIGHTS).items()}
-            encoder = AutoModel.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
+            encoder = load_encoder(folder, torch.float32)
             for layer in (name.removesuffix(".down") for name in weights if name.endswith(".down")):
                 encoder.get_submodule(layer).weight += weights[f"{layer}.up"] @ weights[f"{layer}.down"]
             placement = place(self.settings)
             return AutoTokenizer.from_pretrained(folder), encoder.to(placement.device, placement.dtype), weights
+
+
+def load_encoder(folder: Path, dtype: Any) -> Any:
+    from transformers import AutoModel
+
+    return AutoModel.from_pretrained(folder, dtype=dtype, num_hidden_layers=LAYERS).requires_grad_(False).eval()
 
 
 def _words(line: str, encoding: Any, cues: list[float]) -> tuple[Word, ...]:

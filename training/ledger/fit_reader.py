@@ -9,21 +9,22 @@ from typing import Any
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from safetensors.torch import save_file
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoTokenizer
 
 from memopro.config import Config
 from memopro.models.batching import by_length
 from memopro.models.device import place
 from memopro.models.embedder import Embedder
 from memopro.models.hub import fetch
-from memopro.models.line_reader import HEADS, MAX_TOKENS, WEIGHTS
+from memopro.models.line_reader import HEADS, LAYERS, MAX_TOKENS, WEIGHTS, load_encoder
 from training.ledger.examples import Example, examples
 from training.ledger.sentences import load
 
 # Rank and layers are as many as keep the weights under a megabyte.
-RANK, FIRST_LAYER = 7, 3
+RANK, FIRST_LAYER = 11, 3
 MODULES = ["query_proj", "value_proj", "intermediate.dense"]
-LEARNING_RATE, BATCH_TOKENS, WARM_UP = 1.2e-3, 800, 0.06
+LEARNING_RATE, BATCH_TOKENS, WARM_UP = 8e-4, 800, 0.05
+HEAD_DAMPING = 2
 
 
 class Learner:
@@ -32,8 +33,8 @@ class Learner:
         folder, self.placement = fetch(settings.name, settings.revision), place(settings)
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         # Dropout costs a third of the time on a CPU, and so few parameters do not need it.
-        self.encoder = AutoModel.from_pretrained(folder, dtype=self.placement.dtype).requires_grad_(False).eval()
-        layers = list(range(FIRST_LAYER, self.encoder.config.num_hidden_layers))
+        self.encoder = load_encoder(folder, self.placement.dtype)
+        layers = list(range(FIRST_LAYER, LAYERS))
         lora = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=MODULES, layers_to_transform=layers)
         inject_adapter_in_model(lora, self.encoder).to(self.placement.device)
         width = self.encoder.config.hidden_size
@@ -47,17 +48,26 @@ class Learner:
         lengths = [len(self.tokenizer([item.input])["input_ids"][0]) for item in items]
         return [[items[n] for n in batch] for batch in by_length(lengths, BATCH_TOKENS)]
 
-    def right_shares(self, batch: list[Example]) -> tuple[Any, Any]:
-        """The log of the share that each example's right labels get, and the loss of the cue words."""
-        inputs = self.tokenizer(
-            [e.input for e in batch], padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
-        )
+    def standardise(self, items: list[Example]) -> None:
+        """A few huge, constant features would otherwise swamp the heads' gradients."""
+        with torch.no_grad():
+            pooled = torch.stack([row.mean(0) for batch in self.batches(items) for _, row in self._states(batch)])
+        self.centre, self.scale = pooled.mean(0), pooled.std(0) * HEAD_DAMPING
+
+    def _states(self, batch: list[Example]) -> list[tuple[Any, Any]]:
+        texts = [example.input for example in batch]
+        inputs = self.tokenizer(texts, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
         dtype, device = self.placement.dtype, self.placement.device
         with torch.autocast(device, dtype, enabled=dtype != torch.float32):
             states = self.encoder(inputs["input_ids"].to(device), inputs["attention_mask"].to(device)).last_hidden_state
+        return [(e, row[: sum(e.attention_mask)]) for e, row in zip(inputs.encodings, states.float(), strict=True)]
+
+    def right_shares(self, batch: list[Example]) -> tuple[Any, Any]:
+        """The log of the share that each example's right labels get, and the loss of the cue words."""
+        device = self.placement.device
         shares, cue_loss = [], torch.zeros((), device=device)
-        for example, encoding, row in zip(batch, inputs.encodings, states.float(), strict=True):
-            row = row[: sum(encoding.attention_mask)]
+        for example, (encoding, states) in zip(batch, self._states(batch), strict=True):
+            row = (states - self.centre) / self.scale
             odds = self.heads[example.head](row.mean(0)).log_softmax(0)
             shares.append(odds[[HEADS[example.head].index(label) for label in example.labels]].logsumexp(0))
             if example.cues is not None:
@@ -76,20 +86,25 @@ class Learner:
         return {group: f"{sum(results)}/{len(results)}" for group, results in sorted(right.items())}
 
     def save(self, path: Path) -> None:
-        weights = dict(self.heads.state_dict())
+        weights = {}
+        for name, head in self.heads.items():
+            weights[f"{name}.weight"] = weight = (head.weight / self.scale).half().float()
+            weights[f"{name}.bias"] = head.bias - weight @ self.centre
         for name, layer in self.encoder.named_modules():
             if hasattr(layer, "lora_A"):
                 weights[f"{name}.down"] = layer.lora_A["default"].weight
                 weights[f"{name}.up"] = layer.lora_B["default"].weight * layer.scaling["default"]
         save_file({name: tensor.detach().half().cpu() for name, tensor in weights.items()}, path)
+        path.chmod(0o644)
 
 
 def fit(epochs: int, out: Path) -> None:
     config, rng = Config.load(), random.Random(0)
     torch.manual_seed(0)
     learner, embedder = Learner(config), Embedder(config.memory.embedder)
-    held_back = examples(*load(held_back=True), embedder, rng)
-    plan = [learner.batches(examples(*load(held_back=False), embedder, rng)) for _ in range(epochs)]
+    held_back = examples(load(held_back=True), embedder, rng)
+    plan = [learner.batches(examples(load(held_back=False), embedder, rng)) for _ in range(epochs)]
+    learner.standardise([example for batch in rng.sample(plan[0], 20) for example in batch])
     steps = sum(map(len, plan))
     optimiser = torch.optim.AdamW(learner.trained, LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / (WARM_UP * steps), 1 - n / steps))
@@ -110,6 +125,6 @@ def fit(epochs: int, out: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     fit(**vars(parser.parse_args()))

@@ -1,6 +1,7 @@
 """Fits the screen for the default embedder: python -m training.ledger.fit_screen."""
 
 import json
+import random
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -9,6 +10,7 @@ from sklearn.model_selection import cross_val_predict
 from memopro.config import Config
 from memopro.memory.screen import WEIGHTS
 from memopro.models.embedder import Embedder
+from training.ledger.routine import narration
 from training.ledger.sentences import load
 
 # A matter that the screen drops is missing from the watch list, while a line passed needlessly costs 10 ms.
@@ -16,12 +18,13 @@ RECALL = 0.99
 
 
 def fit() -> None:
-    stories, quiet = (a + b for a, b in zip(load(held_back=False), load(held_back=True), strict=True))
-    matters = [marked.text for story in stories for marked in (story.note, story.other)]
-    # The bulk of a diary. Subtler negatives are left to the reader: a line cannot tell them apart without losing matters.
-    routine = [story.aside for story in stories] + [
-        line.text for line in quiet if line.why in ("routine", "theirs", "remark")
-    ]
+    sentences, rng = load(), random.Random(0)
+    matters = [marked.text for story in sentences.stories for marked in (story.note, story.other)]
+    matters += [contrast.note.text for contrast in sentences.contrasts]
+    # The bulk of a history. Subtler negatives are left to the reader: a line cannot part them without losing matters.
+    routine = [line.text for line in sentences.quiet if line.why in ("routine", "theirs")]
+    things = sentences.things
+    routine += [story.aside for story in sentences.stories] + [narration(things, rng) for _ in matters]
     embedder = Embedder(Config.load().memory.embedder)
     vectors, labels = embedder.passages(matters + routine), np.arange(len(matters + routine)) < len(matters)
     model = LogisticRegression(C=10, max_iter=2000)

@@ -5,6 +5,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 FOLDER = Path(__file__).with_name("sentences")
 
@@ -50,21 +51,42 @@ class Quiet:
     text: str
 
 
-def load(held_back: bool) -> tuple[list[Story], list[Quiet]]:
-    stories = [
-        Story(**row | {"note": Marked.parse(row["note"]), "other": Marked.parse(row["other"])})
-        for row in map(json.loads, _lines("*.stories.jsonl"))
-    ]
-    quiet = [Quiet(**row) for row in map(json.loads, _lines("*.quiet.jsonl"))]
-    return (
-        [story for story in stories if _is_held_back(story.note.text) == held_back],
-        [line for line in quiet if _is_held_back(line.text) == held_back],
+@dataclass(frozen=True)
+class Contrast:
+    """An open matter, and lines about the same object that are none: someone else's, a remark, a finished one."""
+
+    kind: str
+    note: Marked
+    quiet: list[str]
+
+
+@dataclass(frozen=True)
+class Sentences:
+    stories: list[Story]
+    contrasts: list[Contrast]
+    quiet: list[Quiet]
+
+    @property
+    def things(self) -> list[str]:
+        return sorted({cue for story in self.stories for cue in story.note.cues})
+
+
+def load(held_back: bool | None = None) -> Sentences:
+    """With no choice, all of them."""
+    stories = [Story(**row | {key: Marked.parse(row[key]) for key in ("note", "other")}) for row in _rows("stories")]
+    contrasts = [Contrast(**row | {"note": Marked.parse(row["note"])}) for row in _rows("contrasts")]
+    quiet = [Quiet(**row) for row in _rows("quiet")]
+
+    def wanted(text: str) -> bool:
+        return held_back in (None, zlib.crc32(text.encode()) % 10 == 0)
+
+    return Sentences(
+        [story for story in stories if wanted(story.note.text)],
+        [contrast for contrast in contrasts if wanted(contrast.note.text)],
+        [line for line in quiet if wanted(line.text)],
     )
 
 
-def _lines(pattern: str) -> list[str]:
-    return [line for path in sorted(FOLDER.glob(pattern)) for line in path.read_text("utf-8").splitlines() if line]
-
-
-def _is_held_back(text: str) -> bool:
-    return zlib.crc32(text.encode()) % 10 == 0
+def _rows(kind: str) -> list[dict[str, Any]]:
+    paths = sorted(FOLDER.glob(f"*.{kind}.jsonl"))
+    return [json.loads(line) for path in paths for line in path.read_text("utf-8").splitlines() if line]

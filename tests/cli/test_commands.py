@@ -1,0 +1,219 @@
+"""The real commands in real processes, with every model behind a mock server."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import threading
+
+import pytest
+import yaml
+from fakes import bag_of_words
+from footage import cut_short, write_clip
+from mock_server import MockServer, embeddings, prompt_text
+
+EMPTY = {"summary": "A day.", "entities": [], "triples": [], "standing": [], "matters": []}
+NOTES = "2026-03-01 The tap drips\n2026-03-02 Walked the dog\n"
+
+
+def sensible(body):
+    if "input" in body:
+        return embeddings([(bag_of_words(text) + 0.001).tolist() for text in body["input"]])
+    text = prompt_text(body)
+    if "You index one episode" in text:
+        return json.dumps(EMPTY | {"matters": [{"line": 1, "kind": "fault", "cues": ["tap"]}] * ("drips" in text)})
+    answers = {
+        "Later line": "Unrelated",
+        "You guard": "open | 1" if "Still open" in text else "no | NONE",
+        "From memory": "seen | Mend the tap.",
+        "Answer yes or no": "Yes",
+    }
+    return next((answer for sign, answer in answers.items() if sign in text), "tap")
+
+
+def options(folder, url):
+    models = {
+        "models": {"main": {"url": url, "retries": 0}},
+        "memory": {"embedder": {"name": "words", "url": url, "retries": 0}},
+    }
+    (folder / "mock.yaml").write_text(yaml.safe_dump({"extends": "vllm", **models}))
+    (folder / "notes.txt").write_text(NOTES)
+    return ["--config", folder / "mock.yaml"]
+
+
+@pytest.fixture
+def served(tmp_path):
+    with MockServer(sensible) as server:
+        yield options(tmp_path, server.url)
+
+
+def rows(done):
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def assert_one_line(done, status, *words):
+    assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
+    assert all(str(word) in done.stderr for word in words), done.stderr
+
+
+def test_help_and_import_load_no_heavy_library():
+    heavy = "{'torch', 'transformers', 'openai', 'numpy', 'av', 'pydantic'}"
+    code = f"import sys, memopro, memopro.cli; print(sorted({heavy} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+    code = "import sys; from memopro import Agent, Config, Memory; print({'torch', 'transformers'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_memory_from_first_note_to_forgetting(memopro, served, tmp_path):
+    use = [*served, "--memory", tmp_path / "m", "--json"]
+    added = rows(memopro("remember", tmp_path / "notes.txt", "-", "--text", "Fed the cat", *use, stdin="Sat down\n"))
+    assert [row["added"] for row in added] == [2, 1, 1]
+    first, blank = rows(memopro("search", "-", "-k", 1, *use, stdin="dog\n\n"))
+    assert ([hit["text"] for hit in first["hits"]], blank["hits"]) == (["Walked the dog"], [])
+    (loop,) = rows(memopro("loops", *use))
+    assert rows(memopro("cue", "tap, sink", *use))[0]["evidence"] == {
+        "text": "[2026-03-01] The tap drips",
+        "sources": [loop["id"]],
+    }
+    assert rows(memopro("loops", "close", loop["id"], *use))[0]["state"] == "closed"
+    assert rows(memopro("cue", "tap", *use))[0]["evidence"] is None
+    assert rows(memopro("forget", loop["id"], *use))[0]["id"] == loop["id"]
+    assert rows(memopro("loops", "--all", *use)) == []
+
+
+def test_an_export_reads_back_whole_and_adds_nothing_to_its_own_memory(memopro, served, tmp_path):
+    one, two = ([*served, "--memory", tmp_path / name, "--json"] for name in "12")
+    rows(memopro("remember", tmp_path / "notes.txt", "--text", "Café ☕", *one))
+    exported = memopro("export", *one)
+    assert [rows(memopro("remember", "-", *use, stdin=exported.stdout))[0]["added"] for use in (one, two)] == [0, 3]
+    assert rows(memopro("export", *two)) == [{k: v for k, v in row.items() if k != "origin"} for row in rows(exported)]
+
+
+@pytest.mark.parametrize(("mode", "times"), [("window", [0, 2]), ("streaming", [0, 1, 2, 3])])
+def test_watching_speaks_once_writes_its_files_and_stores_nothing(memopro, served, tmp_path, mode, times):
+    files = ["--trace", tmp_path / "t.json", "--subtitles", tmp_path / "s.vtt", "--report", tmp_path / "r.html"]
+    clip = write_clip(tmp_path / "c.mp4")
+    (said,) = rows(
+        memopro("watch", clip, "--history", tmp_path / "notes.txt", "--mode", mode, "--json", *files, *served)
+    )
+    assert (said["t"], said["text"], said["objects"]) == (0, "Mend the tap.", ["tap"])
+    trace = json.loads((tmp_path / "t.json").read_text())
+    assert (trace["status"], [decision["t"] for decision in trace["decisions"]]) == ("complete", times)
+    assert "Mend the tap." in (tmp_path / "s.vtt").read_text()
+    assert (tmp_path / "r.html").read_text().count("data:image/jpeg") == len(times)
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not a video at all" * 50])
+def test_a_file_that_is_no_video_is_one_line(memopro, served, tmp_path, content):
+    if content is not None:
+        (tmp_path / "c.mp4").write_bytes(content)
+    assert_one_line(memopro("watch", tmp_path / "c.mp4", "--history", tmp_path / "notes.txt", *served), 2, "c.mp4")
+
+
+def test_a_file_that_breaks_half_way_keeps_its_reminders(memopro, served, tmp_path):
+    clip = cut_short(write_clip(tmp_path / "c.mkv", seconds=20))
+    done = memopro("watch", clip, "--history", tmp_path / "notes.txt", "--trace", tmp_path / "t.json", *served)
+    assert_one_line(done, 2, "c.mkv")
+    trace = json.loads((tmp_path / "t.json").read_text())
+    assert "Mend the tap." in done.stdout and (trace["status"], len(trace["fires"])) == ("failed", 1)
+
+
+def test_ctrl_c_leaves_a_valid_trace(tmp_path):
+    looks, stuck, release = [], threading.Event(), threading.Event()
+
+    def hanging(body):
+        looks.append(sensible(body) == "tap")
+        if sum(looks) == 3:
+            stuck.set()
+            release.wait(60)
+        return sensible(body)
+
+    with MockServer(hanging) as server:
+        arguments = [
+            write_clip(tmp_path / "c.mp4", seconds=20),
+            "--history",
+            tmp_path / "notes.txt",
+            "--trace",
+            tmp_path / "t.json",
+        ]
+        command = [sys.executable, "-m", "memopro", "watch", *arguments, *options(tmp_path, server.url)]
+        listening = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 - a background job ignores it
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=listening
+        ) as process:
+            assert stuck.wait(60)
+            process.send_signal(signal.SIGINT)
+            errors = process.communicate(timeout=60)[1]
+        release.set()
+    trace = json.loads((tmp_path / "t.json").read_text())
+    assert (process.returncode, trace["status"], len(trace["decisions"]), len(trace["fires"])) == (
+        130,
+        "interrupted",
+        2,
+        1,
+    )
+    assert "Traceback" not in errors
+
+
+def test_a_server_that_is_down_is_one_line_and_doctor_says_so(memopro, tmp_path):
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unserved.getsockname()[1]}/v1"
+        use = options(tmp_path, url)
+        assert_one_line(
+            memopro("watch", write_clip(tmp_path / "c.mp4"), "--history", tmp_path / "notes.txt", *use), 1, url
+        )
+        done = memopro("doctor", "--json", *use)
+    assert (done.returncode, [json.loads(line)["ok"] for line in done.stdout.splitlines()]) == (1, [False, False])
+
+
+def test_a_server_that_talks_nonsense_is_one_line_and_never_silence(memopro, tmp_path):
+    with MockServer(lambda body: "%%%" if sensible(body) == "tap" else sensible(body)) as server:
+        done = memopro(
+            "watch", write_clip(tmp_path / "c.mp4"), "--history", tmp_path / "notes.txt", *options(tmp_path, server.url)
+        )
+    assert_one_line(done, 1, "2 of 2 decisions failed")
+
+
+def test_doctor_sends_a_server_the_largest_request_of_the_mode(memopro, tmp_path):
+    with MockServer(sensible) as server:
+        found = rows(memopro("doctor", "--mode", "streaming", "--json", *options(tmp_path, server.url)))
+    assert [row["ok"] for row in found] == [True, True]
+    assert json.dumps(server.requests[-1].body).count("data:image") == 30
+
+
+def test_mistakes_in_usage_are_one_line_each(memopro, tmp_path):
+    clip = write_clip(tmp_path / "c.mp4")
+    (tmp_path / "n.txt").write_text("a note")
+    assert_one_line(memopro("cue", "tap", "--set", "gate.knid=llm"), 2, "gate.knid")
+    assert_one_line(memopro("search", "tap", "--memory", tmp_path / "typo"), 2, "no memory", "typo")
+    assert_one_line(memopro("watch", clip, "--history", tmp_path / "n.txt", "--trace", clip), 2, "overwritten")
+    assert_one_line(
+        memopro("watch", clip, "--history", tmp_path / "n.txt", "--report", tmp_path / "a/r.html"), 2, "r.html"
+    )
+    assert_one_line(memopro("remember", "--text", "x", "--now", "soon"), 2, "--now")
+    assert not (tmp_path / "typo").exists()
+
+
+def test_bench_writes_a_trace_for_each_clip_and_none_for_one_that_failed(memopro, served, tmp_path):
+    data, run = tmp_path / "set", tmp_path / "run"
+    for folder in ("clips", "full_history"):
+        (data / folder).mkdir(parents=True)
+    (data / "uids.txt").write_text("\ufeff# three\r\na\r\nbroken\r\nb # again\r\n")
+    for uid in ("a", "broken", "b"):
+        write_clip(data / "clips" / f"{uid}.mp4")
+        line = {"cid": "c1", "day": 1, "t": 5, "t_days_before": 3, "text": "The tap drips"}
+        (data / "full_history" / f"{uid}.jsonl").write_text(json.dumps(line))
+    (data / "clips/broken.mp4").write_bytes(b"")
+    assert memopro("bench", "run", data, "--out", run, *served).returncode == 1
+    assert sorted(str(path.relative_to(run)) for path in run.rglob("*.json")) == [
+        "failed/broken.json",
+        "traces/a.json",
+        "traces/b.json",
+    ]
+    trace = json.loads((run / "traces/b.json").read_text())  # what was said for `a` does not count here
+    assert (trace["uid"], trace["paradigm"], trace["fires"]) == ("b", "windowed", [{"t": 0, "answer": "Mend the tap."}])
+    assert_one_line(memopro("bench", "run", data, "--out", run, *served), 2, "already holds a run")

@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path, monkeypatch):
+    """No test may touch the developer's real memory."""
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name: tmp_path / "data" / name)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def memopro():
+    """Runs the command as a user would."""
+
+    def run(*args, stdin=""):
+        command = [sys.executable, "-m", "memopro", *map(str, args)]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=1500)
+
+    return run
+
+
+@pytest.fixture
+def real_clips():
+    folder = Path(os.environ.get("MEMOPRO_TEST_DATA", "")) / "clips" / "video"
+    if "MEMOPRO_TEST_DATA" not in os.environ or not folder.is_dir():
+        pytest.skip("real first-person clips cannot be shipped: set MEMOPRO_TEST_DATA to a folder with clips/video")
+    return folder

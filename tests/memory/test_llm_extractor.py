@@ -1,0 +1,98 @@
+import json
+import logging
+import threading
+
+import pytest
+from fakes import WordEmbedder, note, open_texts, tell
+
+from memopro.errors import ModelError, ReplyError
+from memopro.memory.llm_extractor import LlmExtractor
+from memopro.memory.memory import Memory
+from memopro.memory.replies import Replies
+from memopro.memory.retrievers import GraphRetriever
+from memopro.memory.store import Store
+from memopro.models.chat import Reply
+
+EMPTY = {"summary": "A day.", "entities": [], "triples": [], "standing": [], "matters": []}
+TAP = EMPTY | {
+    "entities": [{"line": 1, "name": "The Taps"}],
+    "triples": [{"line": 1, "subject": "tap", "relation": "drips in", "object": "bathroom"}],
+    "standing": [{"line": 1, "text": "Hates waste."}],
+    "matters": [{"line": 1, "kind": "fault", "cues": ["Tap"]}],
+}
+
+
+class Model:
+    def __init__(self, before=lambda text: None):
+        self.before, self.asked = before, []
+
+    def reply(self, messages, form):
+        text = messages[-1].text
+        if odd := self.before(text):
+            return Reply(odd)
+        self.asked.append(text)
+        return Reply("Settles" if form.choices else json.dumps(TAP if "1. The tap drips" in text else EMPTY))
+
+
+def memory_with(model, folder=None, concurrency=1):
+    store = Store(folder)
+    return Memory(store, WordEmbedder(), LlmExtractor(Replies(store, model, "big", concurrency)), with_ledger=True)
+
+
+def test_an_episode_gives_facts_rules_and_loops_that_later_entries_close():
+    memory = memory_with(Model())
+    tell(memory, note("The tap drips", 9))
+    facts = {(fact.kind, fact.text) for fact in GraphRetriever(memory, 4).recall(("tap",)).facts}
+    assert facts == {("triple", "tap drips in bathroom"), ("standing", "Hates waste."), ("summary", "A day.")}
+    assert memory.watch_list() == ["tap"]
+    tell(memory, note("New tap", 1))
+    assert open_texts(memory) == []
+
+
+def test_episodes_are_asked_about_at_the_same_time():
+    together = threading.Barrier(3, timeout=20)
+    model = Model(lambda text: together.wait() and None)
+    tell(memory_with(model, concurrency=3), note("a", 1), note("b", 2), note("c", 3))
+    assert len(model.asked) == 3
+
+
+def test_after_a_failure_no_answer_is_paid_for_twice(tmp_path):
+    def down(text):
+        if "third" in text:
+            raise ModelError("down")
+
+    notes, model = [note("first", 3), note("second", 2), note("third", 1)], Model()
+    with pytest.raises(ModelError):
+        tell(memory_with(Model(down), tmp_path), *notes, origin="a.txt")
+    memory = memory_with(model, tmp_path)
+    tell(memory, *notes, origin="a.txt")
+    memory.rebuild()
+    assert (model.asked, len(memory.index())) == (["1. third"], 3)
+
+
+def test_an_episode_with_a_bad_reply_is_split_and_asked_again():
+    model = Model(lambda text: "2." in text and "{broken")
+    memory = memory_with(model)
+    tell(memory, note("Breakfast"), note("The tap drips"))
+    assert open_texts(memory) == ["The tap drips"]
+
+
+@pytest.mark.parametrize("reply", ["I cannot help.", json.dumps(EMPTY | {"entities": [{"line": 7, "name": "x"}]})])
+def test_a_malformed_reply_is_an_error_that_names_the_entry(reply):
+    with pytest.raises(ReplyError, match="Entry n1 could not be extracted"):
+        tell(memory_with(Model(lambda text: reply)), note("Breakfast", id="n1"))
+
+
+def test_a_large_build_says_its_cost_before_the_first_request(caplog):
+    def told(text):
+        assert "about 60 requests to big" in caplog.text
+
+    with caplog.at_level(logging.INFO, "memopro"):
+        tell(memory_with(Model(told)), *(note(f"day {n}", n) for n in range(60)))
+
+
+def test_forgetting_an_entry_also_removes_the_replies_about_it(tmp_path):
+    memory = memory_with(Model(), tmp_path)
+    tell(memory, note("The tap drips", id="t"), note("Breakfast"))
+    memory.forget(["t"])
+    assert b"Hates waste" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())

@@ -1,0 +1,40 @@
+import logging
+from types import SimpleNamespace
+
+import pytest
+
+from memopro.config.models import ModelSettings
+from memopro.errors import ModelError
+from memopro.models.hub import fetch_all
+
+
+def test_a_first_run_says_what_it_downloads_and_a_second_stays_off_the_network(tmp_path, monkeypatch, caplog):
+    online = []
+
+    def hub(name, local_files_only=False, dry_run=False, **options):
+        if not local_files_only:
+            online.append(name)
+        if dry_run:
+            return [SimpleNamespace(filename="model.safetensors", file_size=1_500_000_000, will_download=True)]
+        if not local_files_only:
+            assert "1.50 GB" in caplog.text and "maker/model" in caplog.text
+            (tmp_path / "model.safetensors").touch()
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", hub)
+    models = [ModelSettings(name="maker/model"), ModelSettings(name="served", url="http://127.0.0.1:1/v1")]
+    with caplog.at_level(logging.INFO, "memopro"):
+        fetch_all(models)
+    assert set(online) == {"maker/model"}
+    online.clear()
+    fetch_all(models)
+    assert online == []
+
+
+def test_a_model_that_cannot_be_fetched_is_one_line(monkeypatch):
+    def offline(name, **options):
+        raise OSError("no route\nand a long story")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
+    with pytest.raises(ModelError, match=r"^maker/model .*\(no route\)\. Check"):
+        fetch_all([ModelSettings(name="maker/model")])

@@ -1,0 +1,90 @@
+"""In-process decoding, on a real model small enough to load in a second."""
+
+import json
+import re
+
+import pytest
+from PIL import Image
+
+from memopro.config.models import ModelSettings
+from memopro.errors import InputError, ModelError, ReplyError
+from memopro.models.chat import Form, Message
+from memopro.models.deferred import DeferredChat
+from memopro.models.hub import fetch
+from memopro.models.meter import metered
+
+pytestmark = pytest.mark.models
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+YES_OR_NO = Form(4, choices=("Yes", "No"))
+
+
+def load(**settings):
+    return DeferredChat(ModelSettings(**{"name": NAME, "dtype": "float32"} | settings))
+
+
+def ask(text):
+    return [Message("user", text)]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load()
+
+
+def test_decoding_keeps_to_a_pattern_and_is_metered(model):
+    with metered() as cost:
+        reply = model.reply(ask("Write a poem about the sea."), Form(20, r"[0-9]{3}-(cat|dog)"))
+    assert re.fullmatch(r"[0-9]{3}-(cat|dog)", reply.text)
+    assert cost.calls == 1 and cost.prompt_tokens > 10 and 4 < cost.completion_tokens <= 20
+
+
+def test_decoding_keeps_to_a_schema(model):
+    schema = {"type": "object", "properties": {"n": {"enum": [4, 7]}}, "required": ["n"], "additionalProperties": False}
+    assert json.loads(model.reply(ask("Hello!"), Form(20, schema=schema)).text) in ({"n": 4}, {"n": 7})
+
+
+def test_a_reply_that_is_cut_off_is_an_error(model):
+    with pytest.raises(ReplyError, match="cut off"):
+        model.reply(ask("Write a long story."), Form(3))
+
+
+def test_a_reused_prefix_changes_no_answer(model):
+    question = ask("Here is a question about animals. Is a cat an animal?")
+    model.reply(ask("Here is a question about stones. Do they sing?"), Form(9, "(Yes|No) indeed"))
+    fresh = load().reply(question, YES_OR_NO)
+    for _ in range(2):
+        assert model.reply(question, YES_OR_NO).confidence == pytest.approx(fresh.confidence, abs=1e-3)
+
+
+def test_a_text_model_refuses_images(model):
+    with pytest.raises(InputError, match="cannot see"):
+        model.reply([Message("user", "What?", (Image.new("RGB", (8, 8)),))], YES_OR_NO)
+
+
+def test_an_adapter_changes_the_output_and_one_that_fits_nothing_is_refused(model, tmp_path):
+    import torch
+    from peft import LoraConfig, get_peft_model
+    from safetensors.torch import load_file, save_file
+    from transformers import AutoModelForCausalLM
+
+    torch.manual_seed(0)
+    lora = LoraConfig(r=2, lora_alpha=8, target_modules=["v_proj"], init_lora_weights=False)
+    get_peft_model(AutoModelForCausalLM.from_pretrained(fetch(NAME)), lora).save_pretrained(tmp_path)
+    question = ask("Is a cat an animal?")
+    adapted = load(adapter=str(tmp_path)).reply(question, YES_OR_NO)
+    assert adapted.confidence != pytest.approx(model.reply(question, YES_OR_NO).confidence, abs=1e-3)
+
+    weights = tmp_path / "adapter_model.safetensors"
+    save_file(
+        {name.replace("layers", "blocks"): tensor.clone() for name, tensor in load_file(weights).items()}, weights
+    )
+    with pytest.raises(InputError, match="does not fit"):
+        load(adapter=str(tmp_path)).reply(question, YES_OR_NO)
+
+
+def test_a_folder_that_holds_no_model_or_a_missing_device_is_one_line(tmp_path):
+    with pytest.raises(ModelError, match="could not be loaded"):
+        load(name=str(tmp_path)).reply(ask("Hello"), YES_OR_NO)
+    with pytest.raises(InputError, match="cuda:99"):
+        load(device="cuda:99").reply(ask("Hello"), YES_OR_NO)
