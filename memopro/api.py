@@ -9,7 +9,7 @@ from memopro.agent.trace import Trace
 from memopro.agent.watching import report_failures, watch
 from memopro.assembly import MEMORY_ROLES, Assembly
 from memopro.config import Config
-from memopro.memory.entries import Tally
+from memopro.memory.intake import Tally
 from memopro.memory.loops import Loop
 from memopro.memory.readers import read_path, read_text
 from memopro.memory.retrievers import Hit

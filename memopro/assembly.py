@@ -62,12 +62,14 @@ class Assembly:
 
     def agent(self, memory: Memory) -> Agent:
         checks = Once() if self.config.proposals.once else NoChecks()
-        return Agent(self._perceiver(memory), self.retriever(memory), self.gate(memory), self._generator, checks)
+        retriever = self.retriever(memory)
+        return Agent(self._perceiver(memory), retriever, self.gate(memory), self._generator, checks)
 
     def sampler(self) -> Sampler:
         return SAMPLERS[self.config.video.mode]()
 
     def retriever(self, memory: Memory) -> Retriever:
+        memory.check_readable()
         kind = GraphRetriever if self.config.retriever.kind == "graph" else RagRetriever
         return kind(memory, self.config.retriever.k)
 

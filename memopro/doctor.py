@@ -59,6 +59,8 @@ def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str
     pictures = tuple(map(_red, range(_pictures_needed(assembly, settings, roles))))
     question = "Is this image red?" if pictures else "Is a ripe tomato red?"
     reply = chat.reply([Message("user", f"{question} Answer yes or no.", pictures)], grammar.YES_OR_NO)
+    if reply.text != "Yes":
+        raise ReplyError(f'It answers, but said "No" to "{question}". Check that it is the right model, and can see.')
     return f'Asked "{question}" with {len(pictures)} image(s), it said "{reply.text}".'
 
 

@@ -48,6 +48,9 @@ class RuleExtractor:
     def __init__(self):
         self.related = []
 
+    def probe(self):
+        pass
+
     def forecast(self, entries):
         return None
 

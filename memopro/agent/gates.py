@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Protocol
 
 from memopro.agent import grammar
@@ -57,10 +58,12 @@ class LedgerGate:
         return Choice(None, "Nothing that is open and unsaid concerns what is in view.")
 
     def _first_fitting(self, leads: Sequence[Lead]) -> Lead | None:
-        if named := next((lead for lead in leads if lead.named), None):
-            return named
-        odds = self._reader.concerns([(lead.loop.text, lead.object) for lead in leads])
-        return leads[odds.index(max(odds))] if odds and max(odds) >= _CONCERNS else None
+        """The leads come in turn. Only those ahead of the first that is named need the reader."""
+        ahead = list(takewhile(lambda lead: not lead.named, leads))
+        odds = self._reader.concerns([(lead.loop.text, lead.object) for lead in ahead])
+        if odds and max(odds) >= _CONCERNS:
+            return ahead[odds.index(max(odds))]
+        return leads[len(ahead)] if len(ahead) < len(leads) else None
 
     def _missed(self, objects: tuple[str, ...], recall: Recall) -> list[Lead]:
         """A second look at hits outside the ledger, so that a loop which the screen dropped is not lost."""
@@ -68,9 +71,10 @@ class LedgerGate:
         outside = [hit.entry for hit in recall.hits if hit.entry.key not in known]
         matters = [matter for matter in self._extractor.read(outside) if matter.confidence >= _MISSED]
         loops = [loop for loop in self._memory.loops_outside(matters) if loop.is_open] if matters else []
-        return [
+        leads = [
             Lead(name, loop, any(same_object(name, cue) for cue in loop.cues)) for loop in loops for name in objects
         ]
+        return sorted(leads, key=lambda lead: not lead.named)
 
 
 class LlmGate:
@@ -96,15 +100,13 @@ class LlmGate:
         leads = [_evidence(_telling(lead.loop), lead.object) for lead in recall.leads[:_MAX_LEADS]]
         # The ledger speaks for its own entries. Those of a closed loop must not come back as loose facts.
         known = {entry.key for loop in self._memory.loops() for entry in loop.entries}
-        loose = [(fact.text, fact.sources[0]) for fact in recall.facts] + [
-            (hit.entry.line, hit.entry) for hit in recall.hits
+        loose = [(fact.text, fact.sources) for fact in recall.facts] + [
+            (hit.entry.line, (hit.entry,)) for hit in recall.hits
         ]
-        loose = sorted(
-            dict.fromkeys(item for item in loose if item[1].key not in known), key=lambda item: item[1].order
-        )
-        return [(f"Still open: {evidence.text}", evidence) for evidence in dict.fromkeys(leads)] + [
-            (_dated(text, entry), _evidence([entry], objects[0])) for text, entry in loose
-        ]
+        loose = [(text, sources) for text, sources in dict.fromkeys(loose) if not any(e.key in known for e in sources)]
+        loose.sort(key=lambda item: item[1][0].order)
+        items = [(f"Still open: {evidence.text}", evidence) for evidence in dict.fromkeys(leads)]
+        return items + [(_dated(text, sources[0]), _evidence(sources, objects[0])) for text, sources in loose]
 
 
 def _telling(loop: Loop) -> list[Entry]:

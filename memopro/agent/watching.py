@@ -20,10 +20,12 @@ def watch(agent: Agent, sampler: Sampler, frames: Iterable[Frame], trace: Trace)
         sampler.heard(view, decision.reminder.text if decision.reminder else None)
         trace.add(decision)
         yield decision
-        in_a_row = in_a_row + 1 if decision.error else 0
+        # One note that cannot be worded fails for as long as its object is in view, and says nothing of the rest.
+        about_one_note = decision.choice and decision.choice.evidence
+        in_a_row = in_a_row + 1 if decision.error and not about_one_note else 0
         if in_a_row == _FAILURES_IN_A_ROW:
             break
-    if in_a_row in (_FAILURES_IN_A_ROW, len(trace.decisions)):
+    if in_a_row == _FAILURES_IN_A_ROW or len(trace.failures) == len(trace.decisions):
         report_failures(trace)
 
 

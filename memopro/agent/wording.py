@@ -13,7 +13,7 @@ from memopro.models.prompts import render
 # Words that tell someone to act, or join a clause, and state no fact about their life.
 _PLAIN_WORDS = frozenset(
     """
-    address ask asked avoid back book bring buy call check clean contact ensure find finish first fix get give go
+    address ask asked avoid back book bring buy call can cannot check clean contact ensure find finish first fix get give go
     instead keep last leave look make meant mind move need needed needs new next note noticed one pick plan planned
     prefer prevent promised put ready remember repair replace return said see send soon sort sure take tell time try
     use want wanted wants
@@ -28,9 +28,15 @@ _FRAGMENTS = frozenset("d ll m re s t ve don didn doesn isn aren hasn haven wasn
 class Writer:
     def __init__(self, model: ChatModel) -> None:
         self._model = model
-        self.word = lru_cache(maxsize=1024)(self._word)
+        self._once = lru_cache(maxsize=1024)(self._write)
 
-    def _word(self, name: str, note: str) -> str:
+    def word(self, name: str, note: str) -> str:
+        """At temperature 0 a note that cannot be worded never can be, so that is remembered too."""
+        if isinstance(outcome := self._once(name, note), str):
+            return outcome
+        raise ReplyError(*outcome.args)
+
+    def _write(self, name: str, note: str) -> str | ReplyError:
         """Free wording reads best. If it strays from the note, the second try can use no word that would."""
         messages = render(PROMPTS / "word.txt", object=name, note=note)
         for form in (grammar.SENTENCE, _closed_form(name, note)):
@@ -41,14 +47,14 @@ class Writer:
                 failure = error
             else:
                 return sentence
-        raise failure
+        return failure
 
 
 def check(sentence: str, name: str, note: str) -> None:
     said = words(sentence)
     if _DIARIST & set(said) or (said == words(note) and len(said) > 8):
         raise ReplyError(f"The wording {sentence!r} quotes the diary instead of speaking to the wearer.")
-    known = {stem(word) for word in _forms(f"{name} {note}") | _PLAIN_WORDS}
+    known = {stem(word) for word in _forms(f"{name} {note}") | _PLAIN_WORDS | set(words(" ".join(_CONTRACTIONS)))}
     # The opening verb is the advice itself: a dripping tap implies "Tighten", though the note never says so.
     claims = said[1:] if _is_verb(said[0]) else said
     if added := [word for word in claims if word not in FUNCTION_WORDS and stem(word) not in known]:

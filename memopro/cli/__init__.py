@@ -44,3 +44,6 @@ def main() -> None:
     except MemoproError as error:
         complain(str(error))
         sys.exit(error.exit_code)
+    except OSError as error:  # such as a full disk behind standard output
+        complain(f"{error.filename or 'Input or output'} failed: {error.strerror or error}. Mend that, and try again.")
+        os._exit(1)  # a normal exit would try the same output again

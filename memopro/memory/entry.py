@@ -43,11 +43,12 @@ class Entry:
     speaker: str | None = None
     box: Box | None = None
     origin: str | None = None
+    rank: int = 0
 
     @property
     def order(self) -> tuple[datetime, int]:
         """Entries of the same moment, such as the lines of one diary day, follow the order of their file."""
-        return self.time, self.key
+        return self.time, self.rank
 
     @property
     def line(self) -> str:

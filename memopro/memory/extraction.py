@@ -48,6 +48,9 @@ class Extractor(Protocol):
     signature: str
     """Recorded in the store, since the work of two extractors must not be mixed."""
 
+    def probe(self) -> None:
+        """Raises ModelError if its model cannot be used."""
+
     def forecast(self, entries: Sequence[Entry]) -> str | None:
         """What extracting these will cost, if that is worth saying first."""
 

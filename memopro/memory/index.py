@@ -22,7 +22,7 @@ _BLOCK = 20_000
 class Index:
     def __init__(self, db: Db) -> None:
         rows = db.execute(
-            "SELECT key, time, speaker, terms, salience FROM features JOIN entries ON key = entry ORDER BY time, key"
+            "SELECT key, time, speaker, terms, salience FROM features JOIN entries ON key = entry ORDER BY time, rank"
         ).fetchall()
         keys, times, speakers, terms, salience = zip(*rows, strict=True) if rows else ((),) * 5
         self.keys = np.array(keys, np.int64)

@@ -63,7 +63,7 @@ class Indexer:
 
     def catch_up(self, progress: Progress) -> None:
         with self._store.reading() as db:
-            pending = list(entries.select(db, "WHERE key IN (SELECT entry FROM pending) ORDER BY time, key"))
+            pending = list(entries.select(db, "WHERE key IN (SELECT entry FROM pending) ORDER BY time, rank"))
             # The owner has called these loops, whatever the extractor thinks.
             ruled = ledger.load_rulings(db)
         pending = [replace(entry, box=entry.box or "open") if entry.key in ruled else entry for entry in pending]

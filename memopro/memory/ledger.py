@@ -9,7 +9,7 @@ from memopro.memory.entry import Entry
 from memopro.memory.extraction import Matter
 from memopro.memory.linker import Link, load_matters
 from memopro.memory.loops import Loop, Ruling, fold
-from memopro.memory.store import Db
+from memopro.memory.store import Db, stamp
 
 
 def load_loops(db: Db) -> list[Loop]:
@@ -38,10 +38,10 @@ def save_matters(db: Db, matters: Sequence[Matter]) -> None:
     db.executemany("INSERT OR IGNORE INTO matters (entry, kind, cues, confidence) VALUES (?, ?, ?, ?)", rows)
 
 
-def save_ruling(db: Db, about: Sequence[Entry], is_open: bool, now: datetime) -> None:
+def save_ruling(db: Db, loop: Loop | None, entry: Entry, is_open: bool, now: datetime) -> None:
     """Kept on each of a loop's entries, so that it holds however a rebuild groups them."""
-    # An entry dated later today must not outrank what the owner says after reading it.
-    newest = db.execute("SELECT max(time) FROM entries").fetchone()[0]
-    when = max(now.isoformat(timespec="seconds"), newest)
-    rows = [(entry.key, "open" if is_open else "closed", when) for entry in about]
+    about = loop.entries if loop else (entry,)
+    # The owner has read the loop's entries, so they are outranked even if they are dated ahead.
+    when = max(now, *(read.time for read in (*about, loop and loop.closed_by) if read))
+    rows = [(own.key, "open" if is_open else "closed", stamp(when)) for own in about]
     db.executemany("INSERT OR REPLACE INTO decisions VALUES (?, ?, ?)", rows)

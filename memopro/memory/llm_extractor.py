@@ -11,7 +11,7 @@ from memopro.memory.entry import Entry
 from memopro.memory.extraction import EPISODE_GAP_S, Extraction, Fact, Matter, Relation
 from memopro.memory.phrases import WEARER, clauses, entity_name
 from memopro.memory.replies import Question, Replies
-from memopro.models.chat import Form
+from memopro.models.chat import Form, Message
 from memopro.models.embedder import Vectors
 from memopro.models.prompts import render
 
@@ -63,6 +63,9 @@ class LlmExtractor:
     def __init__(self, replies: Replies) -> None:
         self._replies = replies
         self.signature = f"llm {replies.name}"
+
+    def probe(self) -> None:
+        self._replies.model.reply([Message("user", "Answer Yes.")], Form(4, choices=("Yes", "No")))
 
     def forecast(self, entries: Sequence[Entry]) -> str | None:
         unpaid = [question for question in map(_question, _episodes(entries)) if not self._replies.kept(question)]

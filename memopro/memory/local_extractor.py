@@ -18,7 +18,11 @@ _MAX_CUES = 3
 class LocalExtractor:
     def __init__(self, screen: Screen, reader: LineReader) -> None:
         self._screen, self._reader = screen, reader
-        self.signature = " ".join(filter(None, ["local", reader.settings.name, reader.settings.adapter]))
+        settings = reader.settings
+        self.signature = " ".join(filter(None, ["local", settings.name, settings.revision, settings.adapter]))
+
+    def probe(self) -> None:
+        self._reader.read(["test"])
 
     def forecast(self, entries: Sequence[Entry]) -> str | None:
         return None

@@ -65,11 +65,7 @@ def fold(
     closers = {link.entry for link in links if link.relation == "settles"}
     closers -= rulings.keys()
     by_key = {m.entry.key: m for m in matters if m.entry.key not in closers or m.confidence >= _SURE}
-    links = [
-        link
-        for link in links
-        if link.matter in by_key and not _both_listed(by_key[link.matter].entry, entries[link.entry])
-    ]
+    links = [link for link in links if link.matter in by_key]
     groups = DisjointSet(by_key)
     for link in links:
         if link.relation == "continues" and link.entry in by_key:
@@ -82,11 +78,6 @@ def fold(
         for group in groups.subsets()
     ]
     return sorted(loops, key=lambda loop: loop.entries[0].order)
-
-
-def _both_listed(matter: Entry, later: Entry) -> bool:
-    """Each item of a checklist has its own box, which says more than any likeness to another item."""
-    return bool(matter.box and later.box)
 
 
 def _loop(matters: list[Matter], sequels: list[tuple[Entry, bool]], rulings: Mapping[int, Ruling]) -> Loop:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from memopro.memory import entries, ledger
-from memopro.memory.entries import Tally
+from memopro.errors import ModelError
+from memopro.memory import entries, intake, ledger
 from memopro.memory.entry import Entry, Source
 from memopro.memory.extraction import Extractor, Matter
 from memopro.memory.index import Index
 from memopro.memory.indexer import Indexer, Progress, unwatched
+from memopro.memory.intake import Tally
 from memopro.memory.linker import links_of
 from memopro.memory.loops import Loop
 from memopro.memory.store import Db, Store, get_meta
@@ -34,7 +35,7 @@ class Memory:
         with self.store.sole_writer():
             self._indexer.check()
             with self.store.writing() as db:
-                tallies = [sum((entries.add(db, source, now) for source in sources), Tally()) for sources in inputs]
+                tallies = intake.add(db, inputs, now)
             self._indexer.catch_up(progress)
         return tallies
 
@@ -42,16 +43,21 @@ class Memory:
         with self.store.sole_writer():
             with self.store.writing() as db:
                 found = [entries.by_id(db, entry_id) for entry_id in dict.fromkeys(ids)]
-                entries.forget(db, found)
+                intake.forget(db, found)
             self.store.scrub()
             # Forgetting must work under any config. The next `remember` mends the links if this one cannot.
             if not (self._indexer.mismatch("extractor") or self._indexer.mismatch("embedder")):
-                self._indexer.relink()
+                try:
+                    self._indexer.relink()
+                except ModelError as error:
+                    log.warning("Forgotten, but the loops that it bore on were not checked again. %s", error)
         return found
 
     def rebuild(self, progress: Progress = unwatched) -> None:
         with self.store.sole_writer():
-            self.embedder.queries(["test"])  # a model that will not load must not cost the old index
+            # A model that is out of reach must not cost the old index.
+            self.embedder.queries(["test"])
+            self.extractor.probe()
             self._indexer.clear()
             self._indexer.catch_up(progress)
 
@@ -61,16 +67,21 @@ class Memory:
             with self.store.reading() as db:
                 found = [entries.by_id(db, entry_id) for entry_id in ids]
             for entry in found:
-                loop = self._loop_of(entry)
-                if loop is None:
+                if self._loop_of(entry) is None:
                     self._indexer.adopt(entry)
                 with self.store.writing() as db:
-                    ledger.save_ruling(db, loop.entries if loop else [entry], is_open, now)
+                    ledger.save_ruling(db, self._loop_of(entry), entry, is_open, now)
             return [loop for entry in found if (loop := self._loop_of(entry))]
+
+    def check_readable(self) -> None:
+        """Another embedder's vectors are useless. Another extractor's findings can still be read."""
+        self._indexer.check("embedder")
+        if message := self._indexer.mismatch("extractor"):
+            log.warning(message)
 
     def entries(self) -> Iterator[Entry]:
         with self.store.reading() as db:
-            return iter(list(entries.select(db, "ORDER BY time, key")))
+            return iter(list(entries.select(db, "ORDER BY time, rank")))
 
     def loops(self) -> list[Loop]:
         """Open and closed, oldest first."""

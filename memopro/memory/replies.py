@@ -26,7 +26,7 @@ class Question:
 
 class Replies:
     def __init__(self, store: Store, model: ChatModel, name: str, concurrency: int) -> None:
-        self._store, self._model, self._concurrency = store, model, concurrency
+        self._store, self.model, self._concurrency = store, model, concurrency
         self.name = name
 
     def ask(self, questions: Sequence[Question], check: Callable[[Question, str], object]) -> list[str | ReplyError]:
@@ -35,7 +35,7 @@ class Replies:
         pool = ThreadPoolExecutor(self._concurrency)
         try:
             asked = {
-                pool.submit(self._model.reply, q.messages, q.form): n
+                pool.submit(self.model.reply, q.messages, q.form): n
                 for n, q in enumerate(questions)
                 if n not in answers
             }

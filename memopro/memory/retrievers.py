@@ -1,10 +1,12 @@
 """Two ways to search a memory, behind one interface."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, zip_longest
+from typing import Any
 
 from memopro.memory import entries, ranking
 from memopro.memory.entry import Entry
@@ -131,11 +133,16 @@ class GraphRetriever(Retriever):
     def _facts(self, hits: Sequence[Hit]) -> tuple[Fact, ...]:
         place = {hit.entry.key: n for n, hit in enumerate(hits)}
         with self._memory.store.reading() as db:
-            query = "SELECT fact, kind, text, entry FROM fact_sources JOIN facts ON key = fact WHERE entry IN "
-            query += among(place)
-            rows = sorted(db.execute(query), key=lambda row: (place[row[3]], row[0]))
+            keys = f"SELECT fact FROM fact_sources WHERE entry IN {among(place)}"
+            rows = db.execute(
+                f"SELECT key, kind, text, entry FROM facts JOIN fact_sources ON key = fact WHERE key IN ({keys})"
+            ).fetchall()
+            found = entries.by_key(db, (row[3] for row in rows))
+        sources: dict[tuple[int, Any, str], list[Entry]] = defaultdict(list)
+        for key, kind, text, entry in sorted(rows, key=lambda row: (place.get(row[3], len(hits)), row[0])):
+            sources[key, kind, text].append(found[entry])
         best: dict[str, Fact] = {}
-        for _, kind, text, entry in rows:
-            best.setdefault(text, Fact(kind, text, (hits[place[entry]].entry,)))
+        for (_, kind, text), behind in sources.items():
+            best.setdefault(text, Fact(kind, text, tuple(behind)))
         standing = [fact for fact in best.values() if fact.kind == "standing"]
         return (*standing[:_STANDING], *[fact for fact in best.values() if fact.kind != "standing"][:_FACTS])

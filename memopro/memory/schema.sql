@@ -9,8 +9,11 @@ CREATE TABLE entries (
     time TEXT NOT NULL,  -- ISO 8601, local wall-clock time
     speaker TEXT,
     box TEXT,
-    fingerprint BLOB NOT NULL UNIQUE
+    fingerprint BLOB NOT NULL UNIQUE,
+    place INTEGER,  -- set where the order of its file differs from the order of arrival
+    rank INTEGER AS (coalesce(place, key))  -- orders the entries of one moment
 );
+CREATE INDEX entries_by_time ON entries (time, rank);
 
 -- The files that hold an entry. It lives for as long as one does. '' owns typed notes, and never lets go.
 CREATE TABLE owners (

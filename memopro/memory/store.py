@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -156,6 +157,10 @@ def set_meta(db: Db, name: str, value: str | int) -> None:
 def among(keys: Iterable[int]) -> str:
     """An SQL list of integers, which unlike bound values has no limit on its length."""
     return f"({','.join(str(int(key)) for key in keys)})"
+
+
+def stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")
 
 
 def pack(vector: Vectors) -> bytes:

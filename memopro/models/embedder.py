@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from memopro.config.models import EmbedderSettings
 from memopro.models.batching import by_length
 from memopro.models.device import place
-from memopro.models.hub import loading
+from memopro.models.hub import loading, running
 
 Vectors = NDArray[np.float32]
 
@@ -56,7 +56,7 @@ class _LocalEmbeddings:
             placement = place(settings)
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
-        self._pooling = settings.pooling
+        self._name, self._pooling = settings.name, settings.pooling
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         import torch
@@ -67,7 +67,7 @@ class _LocalEmbeddings:
         for batch in by_length([len(row) for row in tokens]):
             ids = pad_sequence([torch.tensor(tokens[n]) for n in batch], True, -1).to(self._model.device)
             mask = ids >= 0
-            with torch.inference_mode():
+            with running(self._name):
                 states = self._model(input_ids=ids.clamp(min=0), attention_mask=mask.long()).last_hidden_state.float()
             pooled = states[:, 0] if self._pooling == "first" else (states * mask[..., None]).sum(1)
             vectors[batch] = pooled.cpu().numpy()

@@ -55,6 +55,18 @@ def loading(settings: ModelSettings) -> Iterator[Path]:
         raise ModelError(f"{settings.name} could not be loaded ({first_line(error)}). Check its settings.") from error
 
 
+@contextmanager
+def running(name: str) -> Iterator[None]:
+    """Inference, with torch's failures, such as a GPU out of memory, as one line."""
+    import torch
+
+    try:
+        with torch.inference_mode():
+            yield
+    except RuntimeError as error:
+        raise ModelError(f"{name} failed ({first_line(error)}). Try a smaller model or another device.") from error
+
+
 def first_line(error: Exception) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
 

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from memopro.config.models import ModelSettings
 from memopro.models.device import place
 from memopro.models.embedder import Vectors, unit
-from memopro.models.hub import loading
+from memopro.models.hub import loading, running
 from memopro.models.meter import count_call
 
 # Windows overlap, and a benchmark plays one video under many histories. This many vectors take about 12 MB.
@@ -28,6 +28,7 @@ class ImageText:
             placement = place(settings)
             self._processor = AutoProcessor.from_pretrained(folder)
             self._model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
+        self._name = settings.name
         self._identity = f"{folder.resolve()} {placement.dtype}"
         self._texts: dict[str, Vectors] = {}
         self._pictures: OrderedDict[bytes, Vectors] = OrderedDict()
@@ -70,7 +71,5 @@ class ImageText:
         return np.stack([self._pictures[key] for key in keys])
 
     def _run(self, tower: Any, inputs: Any) -> Vectors:
-        import torch
-
-        with torch.inference_mode():
+        with running(self._name):
             return unit(tower(**inputs.to(self._model.device)).pooler_output.float().cpu().numpy())

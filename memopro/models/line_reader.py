@@ -10,7 +10,7 @@ from typing import Any
 from memopro.config.models import ModelSettings
 from memopro.models.batching import by_length
 from memopro.models.device import place
-from memopro.models.hub import loading
+from memopro.models.hub import loading, running
 from memopro.models.meter import count_call
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -78,14 +78,12 @@ class LineReader:
     def _states(self, inputs: Sequence[Any]) -> Iterator[tuple[int, Any, Any]]:
         if not inputs:
             return
-        import torch
-
         tokenizer, encoder, _ = self._parts
         encodings = tokenizer(list(inputs), truncation=True, max_length=MAX_TOKENS).encodings
         count_call(sum(map(len, encodings)), 0)
         for batch in by_length([len(encoding) for encoding in encodings]):
             padded = tokenizer.pad({"input_ids": [encodings[n].ids for n in batch]}, return_tensors="pt")
-            with torch.no_grad():
+            with running(self.settings.name):
                 states = encoder(**padded.to(encoder.device)).last_hidden_state.float().cpu()
             yield from ((n, encodings[n], row[: len(encodings[n])]) for n, row in zip(batch, states, strict=True))
 

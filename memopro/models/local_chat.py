@@ -9,12 +9,12 @@ import torch
 import transformers
 
 from memopro.config.models import ModelSettings
-from memopro.errors import InputError, ModelError, ReplyError
+from memopro.errors import InputError, ReplyError
 from memopro.models.adapter import with_adapter
 from memopro.models.chat import Form, Message, Reply
 from memopro.models.constraint import Constraint, vocabulary
 from memopro.models.device import place
-from memopro.models.hub import first_line, loading
+from memopro.models.hub import loading, running
 from memopro.models.meter import count_call
 
 # About 400 tokens an image for Qwen-VL models, so that a streaming chunk of 30 fits any context.
@@ -47,12 +47,9 @@ class LocalChat:
         self._ends = [token for token in dict.fromkeys(ends) if token is not None]
 
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
-        with self._lock, torch.inference_mode():
+        with self._lock, running(self._name):
             inputs = self._encode(messages)
-            try:
-                return self._choose(inputs, form.choices) if form.choices else self._write(inputs, form)
-            except RuntimeError as error:
-                raise ModelError(f"{self._name} failed ({first_line(error)}). Try a smaller model.") from error
+            return self._choose(inputs, form.choices) if form.choices else self._write(inputs, form)
 
     def _encode(self, messages: Sequence[Message]) -> Any:
         images = [_shrunk(image) for message in messages for image in message.images]

@@ -4,8 +4,8 @@ import pytest
 from fakes import NOW, new_memory, note, open_texts, tell
 
 from memopro.errors import InputError
-from memopro.memory.entries import Tally
-from memopro.memory.entry import Note
+from memopro.memory.entry import Note, Source
+from memopro.memory.intake import Tally
 
 
 def texts(memory):
@@ -27,6 +27,61 @@ def test_an_edited_file_replaces_only_its_changed_lines():
     assert tell(memory, note("deux", 2, id="2"), note("one", 3, id="1"), origin="a.txt") == Tally(1, 1, 1)
     assert [(entry.id, entry.text) for entry in memory.entries()] == [("1", "one"), ("2", "deux")]
     assert memory.embedder.embedded == ["deux"]
+
+
+def test_mending_a_typo_reopens_nothing():
+    memory, closer = new_memory(), Note("Mended the tap")
+    tell(memory, Note("Mend an old rusyt one, the tap"), closer, Note("Mend an olde, the gate", id="g"), origin="a.txt")
+    memory.decide(["g"], False, NOW)
+    edited = Note("Mend an old rusty one, the tap"), closer, Note("Mend an old, the gate", id="g")
+    assert tell(memory, *edited, origin="a.txt", now=NOW + timedelta(5)) == Tally(2, 1, 2)
+    assert (len(memory.loops()), open_texts(memory)) == (2, [])
+
+
+def test_a_line_reworded_into_another_task_is_not_born_closed():
+    memory = new_memory()
+    tell(memory, Note("Mend for old Tom the drill", id="d"), origin="a.txt")
+    memory.decide(["d"], False, NOW)
+    tell(memory, Note("Mend for old Tom the ladder"), origin="a.txt")
+    assert memory.watch_list() == ["ladder"]
+
+
+def test_a_line_put_above_the_one_that_settles_it_is_closed():
+    memory = new_memory()
+    tell(memory, note("Mended the tap"), origin="a.md")
+    tell(memory, note("Mend the tap"), note("Mended the tap"), origin="a.md")
+    assert (texts(memory), open_texts(memory)) == (["Mend the tap", "Mended the tap"], [])
+
+
+def test_ticking_a_box_in_an_old_list_closes_its_loop_today():
+    memory = new_memory()
+    tell(memory, note("see to the tap", 9, box="open"), note("Still the tap", 5), origin="a.md")
+    tell(memory, note("see to the tap", 9, box="ticked"), note("Still the tap", 5), origin="a.md")
+    assert [loop.is_open for loop in memory.loops()] == [False]
+
+
+def test_a_line_moved_to_another_file_keeps_the_owners_decision():
+    memory, line = new_memory(), note("Mend the tap", id="t")
+    tell(memory, line, origin="a.md")
+    memory.decide(["t"], False, NOW)
+    assert memory.remember([[Source("a.md", ()), Source("b.md", (line,))]], NOW) == [Tally(skipped=1)]
+    assert open_texts(memory) == []
+
+
+def test_a_renamed_file_replaces_its_lines_but_a_deleted_one_keeps_them():
+    memory = new_memory()
+    tell(memory, note("one"), note("two"), note("three"), origin="/gone/old.md")
+    tell(memory, note("one"), note("four"), note("five"), origin="/gone/deleted.md")
+    assert tell(memory, note("one"), note("two"), origin="/gone/new.md").removed == 1
+    assert texts(memory) == ["one", "two", "four", "five"]
+
+
+def test_a_forgotten_line_does_not_come_back_from_an_older_export():
+    memory = new_memory()
+    tell(memory, Note("secret"))
+    (entry,) = memory.entries()
+    memory.forget([entry.id])
+    assert tell(memory, Note(entry.text, entry.id, entry.time), origin="export.jsonl").added == 0
 
 
 def test_a_line_in_two_files_lives_until_both_drop_it():

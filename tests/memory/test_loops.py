@@ -41,9 +41,25 @@ def test_a_matter_noted_twice_is_one_loop():
 
 def test_routine_use_of_the_object_never_buries_the_closing_entry():
     memory = new_memory()
-    tell(memory, note("Mend the tap", 90), note("Mended at long last, by a kind neighbour, the tap", 80))
+    tell(memory, note("Mend the tap", 90), note("Mended at last the tap", 80))
     for day in range(20):
         tell(memory, note("the tap", day))
+    assert open_texts(memory) == []
+    memory.rebuild()
+    assert open_texts(memory) == []
+
+
+def test_an_item_carried_over_to_a_later_list_is_closed_by_its_tick_there():
+    memory = new_memory()
+    tell(memory, note("oil the gate", 2, box="open"), note("Oil the gate.", 1, box="ticked"))
+    assert open_texts(memory) == []
+
+
+def test_an_appointment_far_ahead_does_not_freeze_the_owners_word():
+    memory = new_memory()
+    tell(memory, note("Mend the tap", 9, id="t"), note("Dentist", -900))
+    memory.decide(["t"], True, NOW - timedelta(5))
+    tell(memory, note("Mended the tap", 1))
     assert open_texts(memory) == []
 
 
