@@ -13,10 +13,10 @@ from memopro.models.prompts import render
 # Words that tell someone to act, or join a clause, and state no fact about their life.
 _PLAIN_WORDS = frozenset(
     """
-    address ask asked avoid back book bring buy call can cannot check clean contact ensure find finish first fix get give go
-    instead keep last leave look make meant mind move need needed needs new next note noticed one pick plan planned
-    prefer prevent promised put ready remember repair replace return said see send soon sort sure take tell time try
-    use want wanted wants
+    address ask asked avoid back book bring buy call can cannot check clean contact ensure find finish first fix get
+    give go instead keep last leave look make meant mind move need needed needs new next note noticed one pick plan
+    planned prefer prevent promised put ready remember repair replace return said see send soon sort sure take tell
+    time try use want wanted wants
     """.split()
 )
 _DIARIST = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", "ours"})

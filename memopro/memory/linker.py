@@ -1,14 +1,12 @@
-"""Finds what later entries say about each matter.
+"""Finds and stores what later entries say about each matter."""
 
-Only the few later entries most like a matter are read. Likeness depends on the two entries alone, so those few are
-read whether a history arrives at once, line by line or out of order.
-"""
-
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memopro.memory import entries
+from memopro.memory.candidates import Candidates, choose
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import Extractor, Matter, Relation
 from memopro.memory.store import Db, Store, among, get_meta, set_meta
