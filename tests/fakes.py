@@ -65,6 +65,7 @@ class RuleExtractor:
         return found
 
     def relate(self, pairs):
+        pairs = [(matter.entry, later) for matter, later in pairs]
         self.related += [(matter.text, later.text) for matter, later in pairs]
         verbs = {"Mended": "settles", "Still": "continues", "Mend": "continues"}
         return [

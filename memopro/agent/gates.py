@@ -19,9 +19,8 @@ from memopro.models.line_reader import LineReader
 from memopro.models.prompts import render
 from memopro.proposals.drafts import Evidence
 
-# How sure the reader must be that a loop is about an object that is not its cue, and that a line which the ledger
-# passed over is a matter after all.
-_CONCERNS, _MISSED = 0.8, 0.9
+# How sure the reader must be that a loop is about an object that is not its cue: one like a cue, and any other.
+_CONCERNS, _CONCERNS_FAR = 0.8, 0.95
 _MAX_LEADS = 12
 
 
@@ -61,15 +60,18 @@ class LedgerGate:
         """The leads come in turn. Only those ahead of the first that is named need the reader."""
         ahead = list(takewhile(lambda lead: not lead.named, leads))
         odds = self._reader.concerns([(lead.loop.text, lead.object) for lead in ahead])
-        if odds and max(odds) >= _CONCERNS:
-            return ahead[odds.index(max(odds))]
+        fitting = {
+            lead: p for lead, p in zip(ahead, odds, strict=True) if p >= (_CONCERNS if lead.near else _CONCERNS_FAR)
+        }
+        if fitting:
+            return max(fitting, key=fitting.__getitem__)
         return leads[len(ahead)] if len(ahead) < len(leads) else None
 
     def _missed(self, objects: tuple[str, ...], recall: Recall) -> list[Lead]:
         """A second look at hits outside the ledger, so that a loop which the screen dropped is not lost."""
         known = {entry.key for loop in self._memory.loops() for entry in (*loop.entries, loop.closed_by) if entry}
         outside = [hit.entry for hit in recall.hits if hit.entry.key not in known]
-        matters = [matter for matter in self._extractor.read(outside) if matter.confidence >= _MISSED]
+        matters = self._extractor.read(outside)
         loops = [loop for loop in self._memory.loops_outside(matters) if loop.is_open] if matters else []
         leads = [
             Lead(name, loop, any(same_object(name, cue) for cue in loop.cues)) for loop in loops for name in objects

@@ -17,7 +17,7 @@ from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
 
 _CANDIDATES = 6
-_MIN_LIKENESS = 0.45
+_MIN_LIKENESS = 0.55
 # Added to the cosine for a line that names the matter's object, and for one that names the same person or place.
 _CUE_BONUS, _NAME_BONUS = 0.15, 0.1
 # And for one that is no routine, which in full is a salience of this much.

@@ -57,5 +57,5 @@ class Extractor(Protocol):
     def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
         """The entries come in order of time. One with a box is always a matter."""
 
-    def relate(self, pairs: Sequence[tuple[Entry, Entry]]) -> list[Relation]:
-        """How the second, later entry of each pair bears on the matter in the first."""
+    def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
+        """How each later entry bears on its matter."""

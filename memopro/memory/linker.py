@@ -36,8 +36,8 @@ def link_all(store: Store, extractor: Extractor, progress: Callable[[int, int], 
     work = unlinked + [m for m in linked if chosen[m.entry.key].keys() - known.get(m.entry.key, {}).keys()]
     for start in range(0, len(work), _MATTERS_A_COMMIT):
         progress(start, len(work))
-        batch = {m.entry.key: chosen[m.entry.key] for m in work[start : start + _MATTERS_A_COMMIT]}
-        _save(store, batch, _relate(store, extractor, batch, known))
+        batch = work[start : start + _MATTERS_A_COMMIT]
+        _save(store, {m.entry.key: chosen[m.entry.key] for m in batch}, _relate(store, extractor, batch, chosen, known))
     if newest > since:
         with store.writing() as db:
             set_meta(db, "linked_to", newest)
@@ -47,7 +47,7 @@ def links_of(store: Store, extractor: Extractor, matters: Sequence[Matter]) -> l
     """The links of matters that are not in the ledger. Nothing is stored."""
     with store.reading() as db:
         chosen = choose(db, matters, 0, {})
-    return _relate(store, extractor, chosen, {})
+    return _relate(store, extractor, matters, chosen, {})
 
 
 def load_matters(db: Db, condition: str) -> list[Matter]:
@@ -63,15 +63,16 @@ def _stored(db: Db) -> Candidates:
     return known
 
 
-def _relate(store: Store, extractor: Extractor, chosen: Candidates, known: Candidates) -> list[Link]:
-    pairs = [(matter, entry) for matter in chosen for entry in chosen[matter] if entry not in known.get(matter, ())]
+def _relate(
+    store: Store, extractor: Extractor, matters: Sequence[Matter], chosen: Candidates, known: Candidates
+) -> list[Link]:
+    unread = [(m, key) for m in matters for key in chosen[m.entry.key] if key not in known.get(m.entry.key, ())]
     with store.reading() as db:
-        found = entries.by_key(db, {key for pair in pairs for key in pair})
-    pairs = [(matter, entry) for matter, entry in pairs if matter in found and entry in found]
-    plain = {(a, b): relation for a, b in pairs if (relation := _plain_relation(found[a], found[b]))}
-    asked = [pair for pair in pairs if pair not in plain]
-    read = dict(zip(asked, extractor.relate([(found[matter], found[entry]) for matter, entry in asked]), strict=True))
-    return [Link(*pair, relation) for pair, relation in (plain | read).items()]
+        found = entries.by_key(db, {key for _, key in unread})
+    pairs = {(m, found[key]): _plain_relation(m.entry, found[key]) for m, key in unread if key in found}
+    asked = [pair for pair, relation in pairs.items() if relation is None]
+    pairs.update(zip(asked, extractor.relate(asked), strict=True))
+    return [Link(matter.entry.key, later.key, relation) for (matter, later), relation in pairs.items() if relation]
 
 
 def _plain_relation(matter: Entry, later: Entry) -> Relation | None:

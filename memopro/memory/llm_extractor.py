@@ -89,9 +89,11 @@ class LlmExtractor:
         found.salience = {matter.entry.key: 1.0 for matter in found.matters}
         return found
 
-    def relate(self, pairs: Sequence[tuple[Entry, Entry]]) -> list[Relation]:
+    def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
         form = Form(8, choices=tuple(_RELATIONS))
-        questions = [Question(render(_PROMPTS / "relate.txt", matter=a, later=b), form, (a, b)) for a, b in pairs]
+        questions = [
+            Question(render(_PROMPTS / "relate.txt", matter=a.entry, later=b), form, (a.entry, b)) for a, b in pairs
+        ]
         relations = []
         for answer in self._replies.ask(questions, lambda question, text: None):
             if isinstance(answer, ReplyError):

@@ -7,12 +7,18 @@ from memopro.memory.entry import Entry
 from memopro.memory.extraction import Extraction, Fact, Matter, Relation
 from memopro.memory.phrases import WEARER, clauses
 from memopro.memory.screen import Screen
+from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
 from memopro.models.line_reader import LineReader, Odds, Reading, Word
 
-# Even odds, but for a false "continues", which can reopen a settled matter or merge two.
-_MATTER, _SETTLES, _CONTINUES, _CUE = 0.5, 0.5, 0.7, 0.4
+# A real matter nearly always scores above 0.95, and the passing mentions that fool the reader, below 0.9. The floor for
+# cues is low so as to take in the fridge that the shrimp is in.
+_MATTER, _CUE = 0.9, 0.08
+# Tuned on histories with planted stories. A line that names the matter's object needs less to settle it than one that
+# does not, and a standing rule needs more. A false "continues" reopens a settled matter, so it needs most.
+_SETTLES, _SETTLES_UNNAMED, _REVOKES, _CONTINUES = 0.15, 0.7, 0.5, 0.95
 _MAX_CUES = 3
+_STANDING = ("rule", "lesson")
 
 
 class LocalExtractor:
@@ -34,9 +40,7 @@ class LocalExtractor:
             _add_phrases(found, entry)
         wanted = [bool(entry.box or passes) for entry, passes in zip(entries, passed, strict=True)]
         found.matters = self.read(list(compress(entries, wanted)))
-        found.facts += [
-            Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in ("rule", "lesson")
-        ]
+        found.facts += [Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in _STANDING]
         return found
 
     def read(self, entries: Sequence[Entry]) -> list[Matter]:
@@ -45,8 +49,9 @@ class LocalExtractor:
         matters = [_matter(entry, reading) for entry, reading in zip(entries, readings, strict=True)]
         return [matter for matter in matters if matter.confidence >= _MATTER]
 
-    def relate(self, pairs: Sequence[tuple[Entry, Entry]]) -> list[Relation]:
-        return [_relation(odds) for odds in self._reader.relate([(matter.text, later.text) for matter, later in pairs])]
+    def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
+        odds = self._reader.relate([(matter.entry.text, later.text) for matter, later in pairs])
+        return [_relation(*pair, one) for pair, one in zip(pairs, odds, strict=True)]
 
 
 def _add_phrases(found: Extraction, entry: Entry) -> None:
@@ -65,7 +70,7 @@ def _cues(text: str, words: Sequence[Word]) -> tuple[str, ...]:
     """Runs of likely words, surest first. Where no word is likely, the likeliest stands in."""
     floor = min(_CUE, 0.7 * max((word.cue for word in words), default=0))
     runs: list[Word] = []
-    for word in (word for word in words if word.cue >= floor):
+    for word in (word for word in words if word.cue >= floor and stems(text[word.start : word.end])):
         if runs and text[runs[-1].end : word.start] == " ":
             runs[-1] = Word(runs[-1].start, word.end, max(runs[-1].cue, word.cue))
         else:
@@ -74,7 +79,9 @@ def _cues(text: str, words: Sequence[Word]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))[:_MAX_CUES]
 
 
-def _relation(odds: Odds) -> Relation:
-    if odds["settles"] >= _SETTLES:
+def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
+    said = set(stems(later.text))
+    needed = _SETTLES if any(set(stems(cue)) <= said for cue in matter.cues) else _SETTLES_UNNAMED
+    if odds["settles"] >= max(needed, _REVOKES if matter.kind in _STANDING else 0):
         return "settles"
     return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

@@ -28,6 +28,7 @@ class Loop:
     is_open: bool
     closed_by: Entry | None = None
     """None while it is open, and if its owner closed it."""
+    confidence: float = 1.0
 
     @property
     def id(self) -> str:
@@ -91,4 +92,11 @@ def _loop(matters: list[Matter], sequels: list[tuple[Entry, bool]], rulings: Map
     first = matters[0].entry
     kept_open = sorted((entry for entry, o in leaves_open.items() if o and entry != first), key=lambda e: e.order)
     cues = tuple(dict.fromkeys(cue for matter in matters for cue in matter.cues))
-    return Loop(matters[0].kind, cues, (first, *kept_open), is_open, None if is_open else last)
+    return Loop(
+        matters[0].kind,
+        cues,
+        (first, *kept_open),
+        is_open,
+        None if is_open else last,
+        max(m.confidence for m in matters),
+    )

@@ -21,7 +21,8 @@ from memopro.models.embedder import Vectors
 # What the paper's gate reads.
 _FACTS, _STANDING = 24, 6
 _ENTRIES_BEHIND_FACTS = 40
-_LOOPS_AN_OBJECT = 4
+_LOOPS_AN_OBJECT = 10
+_SURE = 0.95  # a loop that the extractor was less sure of waits behind the others
 _KEPT_ANSWERS = 1024
 
 
@@ -33,11 +34,14 @@ class Hit:
 
 @dataclass(frozen=True)
 class Lead:
-    """An open loop that may be about an object in view. It is `named` if that object is one of its cues."""
+    """An open loop that may be about an object in view."""
 
     object: str
     loop: Loop
     named: bool
+    """The object is one of its cues."""
+    near: bool = True
+    """A cue is like the object, or search found the loop. If not, it is only the best of the rest."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,7 @@ class GraphRetriever(Retriever):
         leads = [
             lead for (name, vector), own in zip(seen, ranked, strict=True) for lead in self._leads(name, vector, own)
         ]
-        leads.sort(key=lambda lead: not lead.named)
+        leads.sort(key=lambda lead: (not lead.named, not lead.near))
         return Recall(tuple(hits[: self._k]), tuple(leads), self._facts(hits[:_ENTRIES_BEHIND_FACTS]), revision)
 
     def _rank(self, query: str, vector: Vectors, k: int, weights: ranking.Weights) -> list[Hit]:
@@ -118,17 +122,19 @@ class GraphRetriever(Retriever):
         return self._hits(index.keys[rows].tolist(), scores[rows].tolist())
 
     def _leads(self, name: str, vector: Vectors, hits: Sequence[Hit]) -> list[Lead]:
-        """Every open loop that the object cues, newest first, and then those whose cues or entries come near it."""
+        """Every open loop that the object cues, the sure and new first, and then those whose cues or entries come near it."""
         graph, found = self._memory.index().graph, {hit.entry.key for hit in hits[: self._k]}
-        named, near = [], []
-        for loop in reversed([loop for loop in self._memory.loops() if loop.is_open]):
+        named, others = [], []
+        still_open = [loop for loop in reversed(self._memory.loops()) if loop.is_open]
+        for loop in sorted(still_open, key=lambda loop: loop.confidence < _SURE):
             cues = [cue for cue in map(graph.vector, map(entity_name, loop.cues)) if cue is not None]
             likeness = max((float(cue @ vector) for cue in cues), default=0.0)
             if any(same_object(name, cue) for cue in loop.cues):
                 named.append(Lead(name, loop, named=True))
-            elif likeness >= self._memory.embedder.settings.related or found & {entry.key for entry in loop.entries}:
-                near.append((likeness, Lead(name, loop, named=False)))
-        return named + [lead for _, lead in sorted(near, key=lambda item: -item[0])[:_LOOPS_AN_OBJECT]]
+            else:
+                near = likeness >= self._memory.embedder.settings.related or any(e.key in found for e in loop.entries)
+                others.append((likeness + near, Lead(name, loop, named=False, near=near)))
+        return named + [lead for _, lead in sorted(others, key=lambda item: -item[0])[:_LOOPS_AN_OBJECT]]
 
     def _facts(self, hits: Sequence[Hit]) -> tuple[Fact, ...]:
         place = {hit.entry.key: n for n, hit in enumerate(hits)}

@@ -122,11 +122,13 @@ def test_null_evidence_reaches_the_generator_only_if_the_config_says_so(needs_ev
     assert len(model.asked) == calls
 
 
-@pytest.mark.parametrize(("reply", "count"), [(Reply("Yes", 0.9), 1), (Reply("Yes", 0.6), 0), (Reply("No", 0.9), 0)])
-def test_the_two_part_generator_words_only_what_it_is_sure_of(reply, count):
-    writer = ScriptedChat("Fix the tap.")
-    generator = TwoPartGenerator(ScriptedChat(reply), Writer(writer), 0.7)
-    assert (len(spoken(agent_for(note("Mend the tap", 3), generator=generator))), len(writer.asked)) == (count, count)
+@pytest.mark.parametrize(("visible", "timely", "count"), [(0.9, 0.6, 1), (0.55, 0.55, 0), (0.2, 1, 0), (0.9, 0.1, 0)])
+def test_the_two_part_generator_words_only_what_it_sees_and_finds_timely(visible, timely, count):
+    replies = [Reply("Yes", p) if p > 0.5 else Reply("No", 1 - p) for p in (visible, timely)]
+    model, writer = ScriptedChat(*replies), ScriptedChat("Fix the tap.")
+    agent = agent_for(note("Mend the tap", 3), generator=TwoPartGenerator(model, Writer(writer), 0.7))
+    assert (len(spoken(agent, 1)), len(writer.asked)) == (count, count)
+    assert ["Mend the tap" in messages[-1].text for messages, _ in model.asked] == [False, True][: len(model.asked)]
 
 
 def test_the_llm_gate_never_sees_a_closed_loop_and_is_not_asked_twice():
