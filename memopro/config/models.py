@@ -24,13 +24,13 @@ class ModelSettings(Section):
 
     url: str | None = None
     server: Literal["vllm", "ollama", "openai", "other"] = "other"
-    key_variable: str = Field("MEMOPRO_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    key_variable: str = Field(default="MEMOPRO_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The environment variable that holds the server's key."""
 
-    timeout_s: float = Field(120, gt=0)
+    timeout_s: float = Field(default=120, gt=0)
     """The deadline of one reply, retries included."""
 
-    retries: int = Field(3, ge=0, le=10)
+    retries: int = Field(default=3, ge=0, le=10)
     reasoning_effort: str | None = None
     """For OpenAI's reasoning models, which take this and refuse a temperature."""
 
@@ -49,7 +49,7 @@ class EmbedderSettings(ModelSettings):
     pooling: Literal["mean", "first"] = "mean"
     query_prefix: str = ""
     passage_prefix: str = ""
-    synonym: float = Field(0.83, gt=0, le=1)
+    synonym: float = Field(default=0.83, gt=0, le=1)
     """The cosine from which two names mean the same thing. It belongs to the embedder."""
-    related: float = Field(0.55, gt=0, lt=1)
+    related: float = Field(default=0.55, gt=0, lt=1)
     """The cosine from which a name is worth following up."""

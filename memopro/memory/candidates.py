@@ -38,6 +38,25 @@ def choose(db: Db, matters: Sequence[Matter], since: int, known: Candidates) -> 
     return {key: dict(found[:_CANDIDATES]) for key, found in ranked.items()}
 
 
+def within_reach(db: Db, since: int) -> list[int]:
+    """The linked matters that an entry after the key `since` could be chosen for, with every bonus. Most cannot."""
+    rows = db.execute(
+        "SELECT entry, vector FROM matters CROSS JOIN features USING (entry) WHERE links = 'current'"
+    ).fetchall()
+    if not rows:
+        return []
+    vectors, reached = unpack([blob for _, blob in rows]), np.zeros(len(rows), bool)
+    new = db.execute("SELECT salience, vector FROM features WHERE entry > ?", [since])
+    while block := new.fetchmany(_BLOCK):
+        salience, blobs = zip(*block, strict=True)
+        reached |= (vectors @ unpack(blobs).T + _notable(salience)).max(1) + _CUE_BONUS + _NAME_BONUS >= _MIN_LIKENESS
+    return [rows[n][0] for n in np.flatnonzero(reached)]
+
+
+def _notable(salience: Sequence[float]) -> Vectors:
+    return _NOTABLE_BONUS * np.minimum(1, np.array(salience, np.float32) / _NOTABLE)
+
+
 def _likely(db: Db, matters: Sequence[Matter], since: int) -> Iterator[tuple[int, int, float]]:
     own = dict(db.execute(f"SELECT entry, vector FROM features WHERE entry IN {among(m.entry.key for m in matters)}"))
     matters = [matter for matter in matters if matter.entry.key in own]  # a writer may have removed some
@@ -55,7 +74,7 @@ class _Block:
         keys, times, ranks, terms, salience, blobs = zip(*rows, strict=True)
         self._keys, self._times, self._ranks = np.array(keys), np.array(times, "datetime64[s]"), np.array(ranks)
         self._vectors, self._blobs = unpack(blobs), blobs
-        self._notable = _NOTABLE_BONUS * np.minimum(1, np.array(salience, np.float32) / _NOTABLE)
+        self._notable = _notable(salience)
         self._holding = defaultdict(list)
         for position, text in enumerate(terms):
             for term in set(text.split()):

@@ -109,19 +109,19 @@ def _claim(db: Db, source: Source, keys: Iterable[int]) -> None:
 def _release(db: Db, path: str, kept: set[int]) -> list[Entry]:
     """The file lets go of its other entries. These are the ones that no other file holds."""
     origin = _owner(path)
-    for former in _former_names(db, kept):
+    for former in _former_names(db, origin, kept):
         db.execute("UPDATE OR REPLACE owners SET origin = ? WHERE origin = ?", [origin, former])
     dropped = among({key for (key,) in db.execute("SELECT entry FROM owners WHERE origin = ?", [origin])} - kept)
     db.execute(f"DELETE FROM owners WHERE origin = ? AND entry IN {dropped}", [origin])
     return list(entries.select(db, f"WHERE key IN {dropped} AND NOT EXISTS (SELECT 1 FROM owners WHERE entry = key)"))
 
 
-def _former_names(db: Db, kept: set[int]) -> Iterator[str]:
+def _former_names(db: Db, name: str, kept: set[int]) -> Iterator[str]:
     """A file that has vanished, and most of whose lines are in this one, was renamed. Any other keeps its entries."""
     sharing = f"SELECT origin, count(*) FROM owners WHERE entry IN {among(kept)} AND origin != ? GROUP BY origin"
     for origin, shared in db.execute(sharing, [_TYPED]).fetchall():
         held = db.execute("SELECT count(*) FROM owners WHERE origin = ?", [origin]).fetchone()[0]
-        if 2 * shared > held and not os.path.lexists(origin):
+        if origin != name and 2 * shared > held and not os.path.lexists(origin):
             yield origin
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memopro.memory import entries
-from memopro.memory.candidates import Candidates, choose
+from memopro.memory.candidates import Candidates, choose, within_reach
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import Extractor, Matter, Relation
 from memopro.memory.store import Db, Store, among, get_meta, set_meta
@@ -30,8 +30,8 @@ def link_all(store: Store, extractor: Extractor, progress: Callable[[int, int], 
         newest = db.execute("SELECT min(?, coalesce(min(entry) - 1, ?)) FROM pending", [newest, newest]).fetchone()[0]
         since = get_meta(db, "linked_to", 0)
         unlinked = load_matters(db, "links != 'current'")
-        linked = load_matters(db, "links = 'current'") if newest > since else []
-        known = _stored(db) if unlinked or linked else {}
+        linked = load_matters(db, f"entry IN {among(within_reach(db, since))}")
+        known = _stored(db, unlinked + linked)
         chosen = choose(db, unlinked, 0, {}) | choose(db, linked, since, known)
     work = unlinked + [m for m in linked if chosen[m.entry.key].keys() - known.get(m.entry.key, {}).keys()]
     for start in range(0, len(work), _MATTERS_A_COMMIT):
@@ -56,9 +56,10 @@ def load_matters(db: Db, condition: str) -> list[Matter]:
     return [Matter(found[key], kind, tuple(json.loads(cues)), confidence) for key, kind, cues, confidence in rows]
 
 
-def _stored(db: Db) -> Candidates:
+def _stored(db: Db, matters: Sequence[Matter]) -> Candidates:
     known: Candidates = defaultdict(dict)
-    for matter, entry, likeness in db.execute("SELECT matter, entry, likeness FROM links"):
+    keys = among(matter.entry.key for matter in matters)
+    for matter, entry, likeness in db.execute(f"SELECT matter, entry, likeness FROM links WHERE matter IN {keys}"):
         known[matter][entry] = likeness
     return known
 

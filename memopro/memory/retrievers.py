@@ -122,7 +122,7 @@ class GraphRetriever(Retriever):
         return self._hits(index.keys[rows].tolist(), scores[rows].tolist())
 
     def _leads(self, name: str, vector: Vectors, hits: Sequence[Hit]) -> list[Lead]:
-        """Every open loop that the object cues, the sure and new first, and then those whose cues or entries come near it."""
+        """Every open loop that the object cues, the sure and the new first, and then the likeliest of the others."""
         graph, found = self._memory.index().graph, {hit.entry.key for hit in hits[: self._k]}
         named, others = [], []
         still_open = [loop for loop in reversed(self._memory.loops()) if loop.is_open]

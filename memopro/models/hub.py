@@ -84,7 +84,7 @@ def _on_disk(name: str, revision: str | None) -> Path | None:
 
 
 def _download_size(name: str, revision: str | None) -> int:
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     with disable_progress_bars():
         files = _snapshot(name, revision, dry_run=True)

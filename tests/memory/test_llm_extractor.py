@@ -67,7 +67,7 @@ def test_after_a_failure_no_answer_is_paid_for_twice(tmp_path):
     memory = memory_with(model, tmp_path)
     tell(memory, *notes, origin="a.txt")
     memory.rebuild()
-    assert (model.asked, len(memory.index())) == (["1. third"], 3)
+    assert (model.asked, len(memory.index())) == (["1. third", "Answer Yes."], 3)  # a rebuild first checks the model
 
 
 def test_an_episode_with_a_bad_reply_is_split_and_asked_again():

@@ -34,7 +34,7 @@ def narration(things: Sequence[str], rng: random.Random, about: str | None = Non
     """One line of one to eight actions. `about` is an object that it is sure to name."""
     subject, form, articles = rng.choice(_VOICES)
     near = rng.sample(things, 4) + ([about] if about else [])
-    steps = []
+    steps: list[str] = []
     for _ in range(rng.choice([1, 1, 2, 2, 3, 4, 5, 6, 8])):
         verb, rest = rng.choice(_ACTS).split(maxsplit=1)
         names = [about if about and not steps else rng.choice(near), rng.choice(near)]

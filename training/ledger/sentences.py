@@ -73,8 +73,8 @@ class Sentences:
 
 def load(held_back: bool | None = None) -> Sentences:
     """With no choice, all of them."""
-    stories = [Story(**row | {key: Marked.parse(row[key]) for key in ("note", "other")}) for row in _rows("stories")]
-    contrasts = [Contrast(**row | {"note": Marked.parse(row["note"])}) for row in _rows("contrasts")]
+    stories = [Story(**row) for row in _rows("stories")]
+    contrasts = [Contrast(**row) for row in _rows("contrasts")]
     quiet = [Quiet(**row) for row in _rows("quiet")]
 
     def wanted(text: str) -> bool:
@@ -89,4 +89,5 @@ def load(held_back: bool | None = None) -> Sentences:
 
 def _rows(kind: str) -> list[dict[str, Any]]:
     paths = sorted(FOLDER.glob(f"*.{kind}.jsonl"))
-    return [json.loads(line) for path in paths for line in path.read_text("utf-8").splitlines() if line]
+    rows = [json.loads(line) for path in paths for line in path.read_text("utf-8").splitlines() if line]
+    return [row | {key: Marked.parse(row[key]) for key in ("note", "other") if key in row} for row in rows]
