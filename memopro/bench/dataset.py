@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memopro.errors import InputError
+from memopro.memory.readers.decoding import decode
+from memopro.memory.readers.faults import reported_as
+from memopro.memory.readers.files import file_bytes
 
 
 @dataclass(frozen=True)
@@ -15,29 +18,44 @@ class Sample:
 
 
 def samples(folder: Path) -> list[Sample]:
-    listing = folder / "uids.txt"
-    try:
-        lines = listing.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError):
-        raise InputError(
-            f"{listing} is missing or is not UTF-8 text. A data set lists its uids there, one a line."
-        ) from None
     found = {}
-    for number, line in enumerate(lines, 1):
-        if uid := line.partition("#")[0].strip():
-            found[uid] = _sample(folder, uid, f"{listing} line {number}")
-    if not found:
-        raise InputError(f"{listing} lists no uids. Put one on each line.")
+    for place, uid in listed(listing_of(folder)):
+        found[uid] = sample = sample_in(folder, uid, place)
+        for path in (sample.clip, sample.history):
+            if not path.is_file():
+                raise InputError(f"{place}: {path} is missing. Add it, or take the uid out.")
     return list(found.values())
 
 
-def _sample(folder: Path, uid: str, place: str) -> Sample:
-    if not re.fullmatch(r"\w[\w.-]{0,199}", uid):
-        raise InputError(
-            f"{place}: {uid[:60]!r} cannot name a file. Use letters, digits, dots, dashes and underscores."
-        )
-    sample = Sample(uid, folder / "clips" / f"{uid}.mp4", folder / "full_history" / f"{uid}.jsonl")
-    for path in (sample.clip, sample.history):
-        if not path.is_file():
-            raise InputError(f"{place}: {path} is missing. Add it, or take the uid out.")
-    return sample
+def listing_of(folder: Path) -> Path:
+    listing = folder / "uids.txt"
+    with reported_as(str(listing)):
+        if not listing.exists():
+            raise InputError(f"{listing} is missing. A data set lists its uids there, one a line.")
+    return listing
+
+
+def listed(listing: Path) -> list[tuple[str, str]]:
+    """The place and the uid of each line that has one, repeats included."""
+    with reported_as(str(listing)):
+        lines = decode(file_bytes(listing)).split("\n")
+    uids = [(f"{listing} line {number}", line.partition("#")[0].strip()) for number, line in enumerate(lines, 1)]
+    if not (found := [(place, uid) for place, uid in uids if uid]):
+        raise InputError(f"{listing} lists no uids. Put one on each line.")
+    return found
+
+
+def sample_in(folder: Path, uid: str, place: str = "uids.txt") -> Sample:
+    """Where the sample's files belong, whether or not they are there."""
+    try:
+        file_name(uid)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}. Correct it there.") from None
+    return Sample(uid, folder / "clips" / f"{uid}.mp4", folder / "full_history" / f"{uid}.jsonl")
+
+
+def file_name(name: str) -> str:
+    """Names from a file become paths, so they must not reach another folder."""
+    if not re.fullmatch(r"\w[\w.-]{0,199}", name):
+        raise ValueError(f"{name[:60]!r} cannot name a file, which takes letters, digits, dots, dashes and underscores")
+    return name

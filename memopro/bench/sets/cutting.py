@@ -62,7 +62,7 @@ def cut(
         size = _size(first.raw, aspect, height)
         fitted = (replace(s, raw=_fitted(s.raw, aspect, size, settings.pix_fmt)) for s in chain([first], frames))
         try:
-            encode(fitted, partial, rate, settings)
+            encode(fitted, partial, rate, _steady(container, video), settings)
         except av.FFmpegError as error:
             raise MemoproError(f"{clip} could not be written ({error.strerror}). Check the free space.") from error
 
@@ -89,6 +89,11 @@ def measure(clip: Path) -> Measured:
 
 def _rate(video: av.VideoStream) -> Fraction:
     return Fraction(video.guessed_rate or video.average_rate or FALLBACK_RATE)
+
+
+def _steady(container: InputContainer, video: av.VideoStream) -> bool:
+    """Whether the frames are known to be evenly spaced. Only MP4's average rate is counted, not claimed."""
+    return is_mp4(container) and math.isclose(video.average_rate or 0, _rate(video), rel_tol=0.001)
 
 
 def _frames_near(path: Path, container: InputContainer, video: av.VideoStream, start: Fraction) -> Frames:

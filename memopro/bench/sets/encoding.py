@@ -37,12 +37,15 @@ class Codec(BaseModel):
         return options
 
 
-def encode(frames: Iterator[Shown[av.VideoFrame]], path: Path, rate: Fraction, codec: Codec) -> None:
+def encode(frames: Iterator[Shown[av.VideoFrame]], path: Path, rate: Fraction, steady: bool, codec: Codec) -> None:
     """There must be a frame, and all must have one size and the codec's pixel format."""
     first = next(frames)
     muxing = {"movflags": codec.movflags} if codec.movflags else {}
+    options = {"preset": codec.preset, "crf": f"{codec.crf:g}"}
+    if not steady:
+        options["bf"] = "0"  # MP4 stores durations in decoding order, so reordered frames would swap theirs
     with av.open(f"file:{path.absolute()}", "w", format="mp4", container_options=muxing) as container:
-        video = container.add_stream(codec.encoder, rate, {"preset": codec.preset, "crf": f"{codec.crf:g}"})
+        video = container.add_stream(codec.encoder, rate, options)
         assert isinstance(video, av.VideoStream)
         _describe(video, first.raw)
         lengths: dict[int | None, int] = {}  # the encoder reorders frames, and forgets how long each lasts

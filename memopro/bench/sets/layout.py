@@ -8,7 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from memopro.errors import InputError, MemoproError
+
+PARTS = ("clips", "full_history", "trigger", "memory", "visibility")
 
 
 def write_annotations(
@@ -58,3 +62,30 @@ def replacing(path: Path) -> Iterator[Path]:
         raise MemoproError(
             f"{path} could not be written ({error.strerror}). Free some space, or choose another place."
         ) from error
+
+
+def check_free(out: Path, mark: str) -> None:
+    """Refuse a folder that holds a set, unless the file or folder `mark` shows that the same command made it."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    if not (out / mark).exists() and any((out / part).exists() for part in ("uids.txt", *PARTS)):
+        raise InputError(f"{out} holds a data set that this command did not make. Give --out a new folder.")
+
+
+@contextmanager
+def claimed(out: Path) -> Iterator[None]:
+    """Makes the folder, keeps a second writer out of it, and clears what a killed one left half written."""
+    lock = FileLock(out / ".lock")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another memopro is writing {out}. Wait for it, or give --out another folder.") from None
+    except OSError as error:
+        raise InputError(f"{out} cannot be written ({error.strerror}). Give --out another folder.") from None
+    try:
+        for partial in (*out.glob(".*.partial"), *(path for part in PARTS for path in out.glob(f"{part}/.*.partial"))):
+            partial.unlink()
+        yield
+    finally:
+        lock.release()
