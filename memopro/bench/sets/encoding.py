@@ -40,7 +40,7 @@ class Codec(BaseModel):
 def encode(frames: Iterator[Shown[av.VideoFrame]], path: Path, rate: Fraction, steady: bool, codec: Codec) -> None:
     """There must be a frame, and all must have one size and the codec's pixel format."""
     first = next(frames)
-    muxing = {"movflags": codec.movflags} if codec.movflags else {}
+    muxing: dict[str, str] = {"movflags": codec.movflags} if codec.movflags else {}
     options = {"preset": codec.preset, "crf": f"{codec.crf:g}"}
     if not steady:
         options["bf"] = "0"  # MP4 stores durations in decoding order, so reordered frames would swap theirs

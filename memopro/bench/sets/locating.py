@@ -81,7 +81,8 @@ class _Search:
 
     def quoted(self, memory: Remembered) -> set[int]:
         """The lines that say it nearly word for word, each with the rest of its episode."""
-        wanted, found = frozenset(stems(memory.text)), set()
+        wanted = frozenset(stems(memory.text))
+        found: set[int] = set()
         for passage in self.passages:
             if hits := [at for at in passage if self._quotes(at, memory.text, wanted)]:
                 whole = self.lines[passage[0]].episode_id and len(passage) <= self.most
