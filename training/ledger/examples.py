@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from memopro.bench.synth.routine import narration
 from memopro.memory.words import stems
 from memopro.models.embedder import Embedder
 from memopro.models.line_reader import HEADS
-from training.ledger.routine import narration
 from training.ledger.sentences import Sentences, Story
 
 ANY_MATTER = HEADS["kind"][1:]

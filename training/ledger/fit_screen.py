@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
+from memopro.bench.synth.routine import narration
 from memopro.config import Config
 from memopro.memory.screen import WEIGHTS
 from memopro.models.embedder import Embedder
-from training.ledger.routine import narration
 from training.ledger.sentences import load
 
 # A matter that the screen drops is missing from the watch list, while a line passed needlessly costs 10 ms.

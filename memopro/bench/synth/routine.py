@@ -14,7 +14,7 @@ turn off {}, switch {} off, adjust {}, check {}, look at {}, look for {}, throw 
 hang up {}, lift {}, drop {}, place {} on {}, remove {}, remove {} from {}, put {} back, put away {}, carry {} to {},
 walk to {}, use {}, press {}, touch {}, arrange {}, unwrap {}, wrap {}, flip {}, taste {}, continue washing {},
 keep stirring {}, plug in {}, measure {}, set down {}, insert {}
-""".split(",")
+""".strip().split(",")
 # The subject, the verb's form, and whether objects get an article.
 _VOICES = [
     ("I", "VB", False),

@@ -1,0 +1,1 @@
+"""Makes model-labelled data sets from a user's own videos."""

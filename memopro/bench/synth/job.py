@@ -1,0 +1,93 @@
+"""A recipe whose inputs have all been read and checked. Making one calls no model and writes nothing."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from memopro.bench.synth.backgrounds import Background, Generated, OwnNotes
+from memopro.bench.synth.casting import DECOYS, SETTLED, TARGETS
+from memopro.bench.synth.clips import clips_of
+from memopro.bench.synth.lookout import MOST_CONFIRMED, look_every
+from memopro.bench.synth.narrations import CREDIT
+from memopro.bench.synth.narrator import Narrator
+from memopro.bench.synth.recipe import Recipe
+from memopro.bench.synth.videos import checked, video_files
+from memopro.config import Config
+from memopro.config.models import TRANSPORT_KEYS, ModelSettings
+
+Progress = Callable[[str, float, float | None], None]
+
+# Each target's opening; an opening and an ending for each settled matter, the negative's too; and its decoys.
+_MOST_SENTENCES = TARGETS + 2 * (SETTLED + 2) + TARGETS * DECOYS + DECOYS + 1
+
+
+class Job:
+    def __init__(self, recipe: Recipe, config: Config, progress: Progress) -> None:
+        self.recipe, self.config = recipe, config
+        files = video_files(recipe.videos, recipe.out)
+        self.narrator = Narrator(recipe.narrations, files, recipe.objects) if recipe.narrations else None
+        self._notes = OwnNotes(recipe.history, recipe.lines, recipe.day_first) if recipe.history else None
+        self.background: Background = self._notes or Generated(recipe.lines)
+        files = self.narrator.files if self.narrator else files
+        self.videos = checked(files, lambda done: progress("Checking videos", done, len(files)))
+        if self.narrator:
+            self.narrator.check(self.videos)
+        usable = self.narrator.shows_something if self.narrator else lambda clip: True
+        self.clips = [
+            clip for video in self.videos for clip in clips_of(video, recipe.seed, usable, recipe.clips_per_video)
+        ]
+        generator = config.generator
+        self.writer = generator.writer if generator.kind == "two-part" else generator.model
+
+    def models(self) -> dict[str, ModelSettings]:
+        config = self.config
+        spotter = {"spotter": config.perceiver.spotter} if config.perceiver.kind == "spotter" else {}
+        eyes = {} if self.narrator else spotter | {"vlm": config.models[config.perceiver.model]}
+        return eyes | {"writer": config.models[self.writer]}
+
+    def labels(self) -> dict[str, str]:
+        return {"labels": "model-labelled"} | ({"credit": CREDIT} if self.narrator else {})
+
+    def looking_options(self) -> dict[str, Any]:
+        """Those that a survey rests on."""
+        models = {role: _pinned(settings) for role, settings in self.models().items()}
+        return {
+            "--seed": self.recipe.seed,
+            "--objects": self.recipe.objects,
+            "--narrations": bool(self.narrator),
+            "spotter": models.get("spotter"),
+            "perceiver.threshold": self.config.perceiver.threshold if "spotter" in models else None,
+            "vlm": models.get("vlm"),
+        }
+
+    def writing_options(self) -> dict[str, Any]:
+        return {
+            "videos": sorted(video.digest for video in self.videos),
+            "narrated rows": self.narrator and self.narrator.digest(),
+            "--clips-per-video": self.recipe.clips_per_video,
+            "--split": self.recipe.shares,
+            "--history": self._notes and self._notes.digest,
+            "--lines": self.recipe.lines,
+            "writer": _pinned(self.models()["writer"]),
+        }
+
+    def forecast(self, durations: list[float]) -> str:
+        """The work ahead, given the lengths of the clips that are still to be surveyed."""
+        kind, left = self.config.perceiver.kind, len(durations)
+        looks = sum(math.ceil(duration / look_every(kind)) for duration in durations)
+        looking = f"{looks:,} looks by the VLM"
+        if self.narrator:
+            looking = "no vision model"
+        elif kind == "spotter":
+            each = min(MOST_CONFIRMED, len(self.recipe.objects) or MOST_CONFIRMED)
+            looking = f"{looks:,} looks by the spotter and at most {left * each:,} questions to the VLM"
+        return (
+            f"{len(self.videos):,} video(s) give {len(self.clips):,} clip(s). "
+            f"{left:,} of them ({sum(durations) / 60:.1f} min) are still to survey, with {looking}. "
+            f"Then the writer is asked for at most {len(self.clips) * _MOST_SENTENCES:,} sentences, usually far fewer."
+        )
+
+
+def _pinned(settings: ModelSettings) -> dict[str, Any]:
+    """Moving a model to another address or device is no change."""
+    return settings.model_dump(exclude=set(TRANSPORT_KEYS), exclude_defaults=True)
