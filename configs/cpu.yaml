@@ -18,7 +18,7 @@ memory:
     name: cross-encoder/nli-deberta-v3-base
   extractor: local # the reader finds the loops; or llm: `model` reads every episode
   model: main
-  concurrency: 8 # requests at once, for the llm extractor
+  concurrency: 8 # requests at once to a server
   ledger: true
 
 perceiver:
@@ -30,11 +30,11 @@ perceiver:
   threshold: 2.8
 
 retriever:
-  kind: graph # or rag: the k nearest entries
+  kind: graph # or rag: the k nearest events; or none
   k: 6
 
 gate:
-  kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled
+  kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled; or none
   model: main
   reuse: true # an unchanged question to an unchanged memory is asked once
 
@@ -44,6 +44,19 @@ generator:
   writer: writer
   threshold: 0.65 # how sure the two-part generator must be to speak
   needs_evidence: true # false asks the generator even when the gate gives null
+  sees_said: true
+  adapter: null # a LoRA adapter on `model`, for this role alone
 
 proposals:
   once: true
+
+# For `bench` alone, which has the answers.
+oracle:
+  evidence: false # the annotated memories are the evidence
+  window: false # there is no evidence outside the annotated window
+
+judge:
+  kind: nli # reads the text alone; or llm: `model` also sees the frames
+  model: main
+  nli:
+    name: cross-encoder/nli-deberta-v3-base

@@ -8,3 +8,5 @@ gate:
   kind: llm
 generator:
   kind: vlm
+judge:
+  kind: llm

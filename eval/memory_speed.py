@@ -51,27 +51,36 @@ def add_line_ms(memory: Memory, notes: Sequence[Note], rng: random.Random) -> fl
     return round(1000 * float(np.median(times)), 1)
 
 
-def answer_once(owner: object, method: str, join: Callable[[list[Any]], Any]) -> None:
-    """Copies of a history need not be put to a model again."""
-    original, answers = getattr(owner, method), dict[Any, Any]()
+def record(owner: object, method: str, answers: dict[Any, Any]) -> None:
+    """Notes what a model says while the history is remembered. It still answers everything."""
+    original = getattr(owner, method)
 
-    def remembered(inputs: Sequence[Any]) -> Any:
-        new = [item for item in dict.fromkeys(inputs) if item not in answers]
-        answers.update(zip(new, original(new), strict=True))
-        return join([answers[item] for item in inputs])
+    def recorded(inputs: Sequence[Any]) -> Any:
+        answers.update(zip(inputs, outputs := original(inputs), strict=True))
+        return outputs
 
-    setattr(owner, method, remembered)
+    setattr(owner, method, recorded)
 
 
-def grow(assembly: Assembly, memory: Memory, times: int) -> None:
+def replay(owner: object, method: str, answers: dict[Any, Any]) -> None:
+    """Copies of the history need not be put to a model again."""
+    recorded = getattr(owner, method)
+
+    def replayed(inputs: Sequence[Any]) -> Any:
+        recorded([item for item in dict.fromkeys(inputs) if item not in answers])
+        return (np.array if method == "passages" else list)([answers[item] for item in inputs])
+
+    setattr(owner, method, replayed)
+
+
+def grow(memory: Memory, times: int, recordings: Sequence[tuple[object, str, dict[Any, Any]]]) -> None:
     """Adds copies of the history, each a year before the last. This is not timed."""
     entries = list(memory.entries())
-    answer_once(assembly.embedder, "passages", np.array)
-    answer_once(assembly.reader, "read", list)
-    answer_once(assembly.reader, "relate", list)
     copies = [Note(e.text, time=e.time - timedelta(366 * n)) for n in range(1, times) for e in entries]
+    for recording in recordings:
+        replay(*recording)
     memory.remember([[Source("copies", tuple(copies))]], datetime.now())
-    for owner, method in ((assembly.embedder, "passages"), (assembly.reader, "read"), (assembly.reader, "relate")):
+    for owner, method, _ in recordings:
         delattr(owner, method)
 
 
@@ -87,6 +96,10 @@ def measure(history: Path, lines: int, times: int, mem0: bool, folder: Path) -> 
 
     vectors: list[Any] = []
     embed_s = seconds(lambda: vectors.extend(assembly.embedder.passages(texts)))
+    models = [(assembly.embedder, "passages"), (assembly.reader, "read"), (assembly.reader, "relate")]
+    recordings = [(owner, method, dict[Any, Any]()) for owner, method in models]
+    for recording in recordings:
+        record(*recording)
     remember_s = seconds(partial(memory.remember, [[replace(source, notes=notes)]], datetime.now()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     figures = {
@@ -102,7 +115,7 @@ def measure(history: Path, lines: int, times: int, mem0: bool, folder: Path) -> 
         figures["mem0_search_p95_ms"] = p95_ms(mem0_searcher(assembly.embedder, texts, vectors, folder), queries)
     if times > 1:
         print(json.dumps(figures), file=sys.stderr)
-        grow(assembly, memory, times)
+        grow(memory, times, recordings)
         figures["large_add_line_ms"] = add_line_ms(memory, notes, rng)
         figures["large_search_p95_ms"] = p95_ms(search, queries)
         figures["large_lines"] = len(memory.index())

@@ -1,22 +1,23 @@
 """Builds the parts that a config names, and joins them. Each model is loaded once, however many agents use it."""
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
-from memopro.agent.gates import Gate, LedgerGate, LlmGate, Unrepeated
-from memopro.agent.generators import Generator, TwoPartGenerator, VlmGenerator
+from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
+from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
 from memopro.agent.perceivers import Perceiver, Spotter, VlmPerceiver
 from memopro.agent.step import Agent
 from memopro.agent.wording import Writer
 from memopro.config import Config
 from memopro.config.models import ModelSettings
-from memopro.memory.extraction import Extractor
+from memopro.errors import InputError
+from memopro.memory.extraction import Extractor, NoExtractor
 from memopro.memory.llm_extractor import LlmExtractor
 from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.memory import Memory
 from memopro.memory.replies import Replies
-from memopro.memory.retrievers import GraphRetriever, RagRetriever, Retriever
+from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
 from memopro.memory.screen import Screen
 from memopro.memory.store import Store
 from memopro.models.chat import ChatModel
@@ -29,29 +30,47 @@ from memopro.proposals.checks import NoChecks, Once
 from memopro.video.samplers import SAMPLERS, Sampler
 
 MEMORY_ROLES = ("embedder", "extractor")
+_RETRIEVERS: dict[str, Callable[[Memory, int], Retriever]] = {
+    "graph": GraphRetriever,
+    "rag": RagRetriever,
+    "none": NoRetriever,
+}
 
 
 class Assembly:
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self.embedder = Embedder(config.memory.embedder)
-        self.reader = LineReader(config.memory.reader)
-        self.chats: dict[str, ChatModel] = {name: DeferredChat(settings) for name, settings in config.models.items()}
+    """Assemblies that are given the same `pool` share their models."""
+
+    def __init__(self, config: Config, pool: dict[Any, Any] | None = None) -> None:
+        self.config, self._pool = config, {} if pool is None else pool
+        self.embedder: Embedder = self.shared(Embedder, config.memory.embedder)
+        self.reader: LineReader = self.shared(LineReader, config.memory.reader)
+        self.image_text: ImageText = self.shared(ImageText, config.perceiver.spotter)
+        self.chats = {name: self.chat(settings) for name, settings in config.models.items()}
         self._local_extractor = LocalExtractor(Screen(config.memory.embedder.name), self.reader)
 
+    def shared(self, kind: Callable[..., Any], *settings: Any) -> Any:
+        """Making a model loads nothing: that waits for its first use."""
+        return self._pool.setdefault((kind, *settings), kind(*settings))
+
+    def chat(self, settings: ModelSettings) -> ChatModel:
+        return self.shared(DeferredChat, settings, self._at_once(settings))
+
     def roles(self) -> dict[str, ModelSettings]:
-        """The model behind each role that this config uses."""
+        """The model behind each role that this config uses in watching."""
         config, chats = self.config, self.config.models
+        extractors = {"local": config.memory.reader, "llm": chats[config.memory.model]}
+        perceivers = {"spotter": config.perceiver.spotter, "vlm": chats[config.perceiver.model]}
+        gates = {"ledger": config.memory.reader, "llm": chats[config.gate.model], "none": None}
+        generator, adapter = chats[config.generator.model], config.generator.adapter
         roles = {
             "embedder": config.memory.embedder,
-            "extractor": config.memory.reader if config.memory.extractor == "local" else chats[config.memory.model],
-            "perceiver": config.perceiver.spotter
-            if config.perceiver.kind == "spotter"
-            else chats[config.perceiver.model],
-            "gate": config.memory.reader if config.gate.kind == "ledger" else chats[config.gate.model],
-            "generator": chats[config.generator.model],
+            "extractor": extractors[config.memory.extractor] if self._extracts() else None,
+            "perceiver": perceivers[config.perceiver.kind],
+            "gate": gates[config.gate.kind],
+            "generator": generator.model_copy(update={"adapter": adapter}) if adapter else generator,
+            "writer": chats[config.generator.writer] if config.generator.kind == "two-part" else None,
         }
-        return roles | ({"writer": chats[config.generator.writer]} if config.generator.kind == "two-part" else {})
+        return {role: settings for role, settings in roles.items() if settings}
 
     def download(self, only: Collection[str] | None = None) -> None:
         fetch_all(settings for role, settings in self.roles().items() if only is None or role in only)
@@ -60,37 +79,45 @@ class Assembly:
         store = Store(folder)
         return Memory(store, self.embedder, self._extractor(store), self.config.memory.ledger)
 
-    def agent(self, memory: Memory) -> Agent:
+    def agent(self, memory: Memory, with_answers: bool = False) -> Agent:
+        if (self.config.oracle.evidence or self.config.oracle.window) and not with_answers:
+            raise InputError("The oracle settings need a data set's answers. Use them with `memopro bench run`.")
         checks = Once() if self.config.proposals.once else NoChecks()
         retriever = self.retriever(memory)
-        return Agent(self._perceiver(memory), retriever, self.gate(memory), self._generator, checks)
+        return Agent(self._perceiver(memory), retriever, self.gate(memory), self._generator(), checks)
 
     def sampler(self) -> Sampler:
         return SAMPLERS[self.config.video.mode]()
 
     def retriever(self, memory: Memory) -> Retriever:
         memory.check_readable()
-        kind = GraphRetriever if self.config.retriever.kind == "graph" else RagRetriever
-        return kind(memory, self.config.retriever.k)
+        return _RETRIEVERS[self.config.retriever.kind](memory, self.config.retriever.k)
 
     def gate(self, memory: Memory) -> Gate:
         settings = self.config.gate
+        if settings.kind == "none":
+            return Ungated()
         gate: Gate = LedgerGate(memory, self.reader, self._local_extractor)
         if settings.kind == "llm":
             gate = LlmGate(memory, self.chats[settings.model])
         return Unrepeated(gate) if settings.reuse else gate
 
-    @cached_property
-    def image_text(self) -> ImageText:
-        return ImageText(self.config.perceiver.spotter)
+    def _at_once(self, model: ModelSettings) -> int:
+        return self.config.memory.concurrency if model.url else 1
+
+    def _extracts(self) -> bool:
+        return self.config.memory.ledger or self.config.retriever.kind == "graph"
 
     def _extractor(self, store: Store) -> Extractor:
         settings = self.config.memory
+        if not self._extracts():
+            return NoExtractor()
         if settings.extractor == "local":
             return self._local_extractor
         model = self.config.models[settings.model]
-        at_once = settings.concurrency if model.url else 1
-        return LlmExtractor(Replies(store, self.chats[settings.model], model.adapter or model.name, at_once))
+        return LlmExtractor(
+            Replies(store, self.chats[settings.model], model.adapter or model.name, self._at_once(model))
+        )
 
     def _perceiver(self, memory: Memory) -> Perceiver:
         settings = self.config.perceiver
@@ -98,9 +125,9 @@ class Assembly:
             return VlmPerceiver(self.chats[settings.model])
         return Spotter(self.image_text, memory.watch_list, settings.threshold)
 
-    @cached_property
     def _generator(self) -> Generator:
-        settings = self.config.generator
-        if settings.kind == "vlm":
-            return VlmGenerator(self.chats[settings.model], settings.needs_evidence)
-        return TwoPartGenerator(self.chats[settings.model], Writer(self.chats[settings.writer]), settings.threshold)
+        settings, model = self.config.generator, self.chat(self.roles()["generator"])
+        generator: Generator = VlmGenerator(model, settings.needs_evidence)
+        if settings.kind == "two-part":
+            generator = TwoPartGenerator(model, Writer(self.chats[settings.writer]), settings.threshold)
+        return generator if settings.sees_said else Forgetful(generator)

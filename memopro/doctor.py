@@ -55,7 +55,7 @@ def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str
         return _compare(
             np.ones(1), np.array([[-reading.kinds["none"]] for reading in readings]), "a task from a remark"
         )
-    chat = assembly.chats[next(name for name, model in config.models.items() if model == settings)]
+    chat = assembly.chat(settings)
     pictures = tuple(map(_red, range(_pictures_needed(assembly, settings, roles))))
     question = "Is this image red?" if pictures else "Is a ripe tomato red?"
     reply = chat.reply([Message("user", f"{question} Answer yes or no.", pictures)], grammar.YES_OR_NO)

@@ -1,4 +1,4 @@
-"""Two ways to turn what was recalled into one piece of evidence, or none."""
+"""Ways to turn what was recalled into one piece of evidence, or none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,6 +42,20 @@ class Unrepeated:
 
     def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
         return self._choose(objects, recall)
+
+
+class Ungated:
+    """No gate: all that search found is the evidence, best first. `about` names its object, if that is known."""
+
+    def __init__(self, about: str | None = None) -> None:
+        self._about = about
+
+    def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
+        if not (items := _found(recall)):
+            return Choice(None, "Nothing was recalled.")
+        text = " ".join(_dated(text, sources[0]) for text, sources in items)
+        entries = dict.fromkeys(entry for _, sources in items for entry in sources)
+        return Choice(Evidence(text, tuple(entries), self._about or objects[0]), "There is no gate.")
 
 
 class LedgerGate:
@@ -102,13 +116,16 @@ class LlmGate:
         leads = [_evidence(_telling(lead.loop), lead.object) for lead in recall.leads[:_MAX_LEADS]]
         # The ledger speaks for its own entries. Those of a closed loop must not come back as loose facts.
         known = {entry.key for loop in self._memory.loops() for entry in loop.entries}
-        loose = [(fact.text, fact.sources) for fact in recall.facts] + [
-            (hit.entry.line, (hit.entry,)) for hit in recall.hits
-        ]
-        loose = [(text, sources) for text, sources in dict.fromkeys(loose) if not any(e.key in known for e in sources)]
+        loose = [(text, sources) for text, sources in _found(recall) if not any(e.key in known for e in sources)]
         loose.sort(key=lambda item: item[1][0].order)
         items = [(f"Still open: {evidence.text}", evidence) for evidence in dict.fromkeys(leads)]
         return items + [(_dated(text, sources[0]), _evidence(sources, objects[0])) for text, sources in loose]
+
+
+def _found(recall: Recall) -> list[tuple[str, tuple[Entry, ...]]]:
+    """Each hit and fact, with the entries behind it."""
+    hits = [(hit.entry.line, (hit.entry,)) for hit in recall.hits]
+    return list(dict.fromkeys([*hits, *((fact.text, fact.sources) for fact in recall.facts)]))
 
 
 def _telling(loop: Loop) -> list[Entry]:

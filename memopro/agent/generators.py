@@ -1,6 +1,7 @@
 """Two ways to decide whether to speak, and in what words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from memopro.agent import grammar
@@ -19,6 +20,17 @@ _RECENTLY_SAID = 3  # all that a small model can attend to
 
 class Generator(Protocol):
     def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft: ...
+
+
+class Forgetful:
+    """An ablation: a generator that is shown nothing of what was said, in its streaming turns either."""
+
+    def __init__(self, generator: Generator) -> None:
+        self._generator = generator
+
+    def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
+        earlier = tuple(replace(turn, said=None) for turn in view.earlier)
+        return self._generator.decide(replace(view, earlier=earlier), sight, evidence, ())
 
 
 class VlmGenerator:

@@ -54,13 +54,14 @@ class Spotter:
             return Sight()
         # The older frames of a window were the last decision's, and what is only in them has passed.
         frames = view.frames[-WINDOW_STRIDE_SECONDS:]
-        scores = np.stack([self._scores(frame.image, cues) for frame in frames])
+        seconds = enumerate(frames, round(view.t) + 1 - len(frames))
+        scores = np.stack([self._scores(_crops(frame.image, second), cues) for second, frame in seconds])
         ranked = np.argsort(-scores.max(0))
         seen = {cues[n]: frames[scores[:, n].argmax()] for n in ranked if scores[:, n].max() >= self._threshold}
         return Sight(tuple(seen), seen, {cues[n]: round(float(scores[:, n].max()), 2) for n in ranked[:_TRACED_SCORES]})
 
-    def _scores(self, image: Image, cues: Sequence[str]) -> np.ndarray:
-        pictures = self._model.pictures(_crops(image))
+    def _scores(self, crops: Sequence[Image], cues: Sequence[str]) -> np.ndarray:
+        pictures = self._model.pictures(crops)
         everyday = pictures @ self._model.fixed_texts(self._everyday).T
         wanted = pictures @ self._model.texts([_caption(cue) for cue in cues]).T
         return ((wanted - everyday.mean(1, keepdims=True)) / everyday.std(1, keepdims=True)).max(0)
@@ -70,8 +71,9 @@ def _caption(name: str) -> str:
     return f"a photo of a {name}."
 
 
-def _crops(image: Image) -> list[Image]:
-    """The whole picture and its corners: a small object is lost in a wide view."""
+def _crops(image: Image, second: int) -> list[Image]:
+    """The whole picture and two opposite corners, since a small object is lost in a wide view. The pairs take turns."""
     width, height = round(image.width * _CROP), round(image.height * _CROP)
-    corners = [(x, y) for x in (0, image.width - width) for y in (0, image.height - height)]
+    lefts = (0, image.width - width) if second % 2 else (image.width - width, 0)
+    corners = zip(lefts, (0, image.height - height), strict=True)
     return [image, *(image.crop((x, y, x + width, y + height)) for x, y in corners)]

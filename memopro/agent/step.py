@@ -8,7 +8,7 @@ from memopro.agent.gates import Choice, Gate
 from memopro.agent.generators import Generator
 from memopro.agent.perceivers import Perceiver, Sight
 from memopro.errors import ReplyError
-from memopro.memory.retrievers import Recall, Retriever
+from memopro.memory.retrievers import Recall, Recalls
 from memopro.models.meter import Cost, metered
 from memopro.proposals.checks import NoChecks
 from memopro.proposals.drafts import Draft, Reminder
@@ -41,7 +41,7 @@ class Agent:
     """Its checks remember what was said, so each video gets a new agent."""
 
     perceiver: Perceiver
-    retriever: Retriever
+    retriever: Recalls
     gate: Gate
     generator: Generator
     checks: NoChecks

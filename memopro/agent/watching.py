@@ -1,18 +1,23 @@
 """Runs the step over a whole video."""
 
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
-from memopro.agent.step import Agent, Decision
+from memopro.agent.step import Decision
 from memopro.agent.trace import Trace
 from memopro.errors import ReplyError
-from memopro.video.frames import Frame
+from memopro.video.frames import Frame, View
 from memopro.video.samplers import Sampler
 
 _FAILURES_IN_A_ROW = 5
 _REMEDY = "`memopro doctor` checks the models."
 
 
-def watch(agent: Agent, sampler: Sampler, frames: Iterable[Frame], trace: Trace) -> Iterator[Decision]:
+class Steps(Protocol):
+    def step(self, view: View) -> Decision: ...
+
+
+def watch(agent: Steps, sampler: Sampler, frames: Iterable[Frame], trace: Trace) -> Iterator[Decision]:
     """Each decision as it is made. One bad reply is recorded and passed over; a model that gives no others stops it."""
     in_a_row = 0
     for view in sampler.views(frames):

@@ -1,1 +1,1 @@
-"""Runs the agent over a data set in the MemoProBench layout."""
+"""Data sets in the MemoProBench layout: making them, running the agent on them, and scoring it."""

@@ -1,34 +1,134 @@
-"""`bench`: the agent on a whole data set."""
+"""`bench`: the agent on a whole data set, under one condition or a table of them."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from memopro.cli.options import ModeOption, Profile, Settings, assemble
-from memopro.cli.output import remark
-from memopro.errors import MemoproError
+from memopro.cli import bench_scores, bench_sets, bench_synth
+from memopro.cli.bench_scores import DataSet, TimingOnly
+from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble, overrides
+from memopro.cli.output import progress, remark, result
+from memopro.errors import InputError, MemoproError
 
-app = Typer(help="Run the agent on a data set in the MemoProBench layout.", no_args_is_help=True, rich_markup_mode=None)
+if TYPE_CHECKING:
+    from memopro.bench.runner import Run
+
+Shard = Annotated[str | None, Option(metavar="I/N", help="Run only the Ith of N parts, counted from 0 or from 1.")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Clips at once. [default: 16 on a server, else 1]")]
+CacheFolder = Annotated[
+    Path | None, Option("--cache", metavar="DIR", help="Share memories and model outputs here. [default: OUT/cache]")
+]
 
 
-@app.command()
 def run(
-    data: Annotated[Path, Argument(metavar="SET", help="A folder with uids.txt, clips/ and full_history/.")],
+    data: DataSet,
     out: Annotated[Path, Option(metavar="RUN", help="Traces go to RUN/traces/<uid>.json.")],
     mode: ModeOption = None,
+    condition: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE", help="A baseline or ablation, such as rag. May be repeated.")
+    ] = None,
+    shard: Shard = None,
+    jobs: Jobs = None,
+    cache: CacheFolder = None,
     config: Profile = "cpu",
     settings: Settings = None,
 ) -> None:
-    """Watch every clip with its own history, and write a trace for each."""
-    from memopro.bench import dataset, runner
+    """Watch every clip with its own history, and write a trace for each. Run it again to resume."""
+    from memopro.bench import dataset
+    from memopro.bench.cache import Cache
+    from memopro.bench.runner import Run
 
-    assembly, samples = assemble(config, settings, mode), dataset.samples(data)
-    failed_clips = failed = decisions = 0
-    for n, (sample, trace) in enumerate(runner.run(assembly, config, samples, out), 1):
-        remark(f"{n}/{len(samples)} {sample.uid}: {trace.error or f'spoke {len(trace.fires)} time(s)'}")
-        failed_clips += trace.status != "complete"
-        failed, decisions = failed + len(trace.failures), decisions + len(trace.decisions)
-    remark(f"{len(samples) - failed_clips} traces are in {out / 'traces'}. {failed} of {decisions} decisions failed.")
-    if failed_clips:
-        raise MemoproError(f"{failed_clips} clip(s) failed. The files in {out / 'failed'} say why.")
+    part, assembly = _parse_shard(shard), assemble(config, settings, mode, condition or [])
+    label = "+".join(Path(name).stem for name in [config, *(condition or [])])
+    failed = _play(
+        label, Run(assembly, label, data, dataset.samples(data), out, Cache(cache or out / "cache")), part, jobs
+    )
+    remark(f"The traces are in {out / 'traces'}.")
+    if failed:
+        raise MemoproError(f"{failed} clip(s) failed. The files in {out / 'failed'} say why; run this again to retry.")
+
+
+def table(
+    name: Annotated[
+        str, Argument(help="main, content-by-timing, ablations, negatives, transfer, ideas, cpu, or a YAML file.")
+    ],
+    data: DataSet,
+    out: Annotated[Path, Option(metavar="DIR", help="For the table's files, and its runs.")] = Path("tables"),
+    mode: ModeOption = None,
+    adapter: Annotated[str | None, Option(metavar="NAME|DIR", help="The GRPO rows' LoRA adapter.")] = None,
+    judge: Annotated[str | None, Option(metavar="NAME|FILE", help="The judge's config. [default: --config]")] = None,
+    timing_only: TimingOnly = False,
+    limit: Annotated[int | None, Option(min=1, help="Use this many clips. [default: as in the paper]")] = None,
+    plan: Annotated[bool, Option("--plan", help="Only say how many model calls it would make.")] = False,
+    shard: Shard = None,
+    jobs: Jobs = None,
+    cache: CacheFolder = None,
+    config: Annotated[str | None, Option(metavar="NAME|FILE", help="[default: paper, and cpu for that table]")] = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Run and score every row of a table, in both modes, and write Markdown, CSV, LaTeX and a plot."""
+    from memopro.assembly import Assembly
+    from memopro.bench.cache import Cache
+    from memopro.bench.scoring.judges import judge_of
+    from memopro.bench.tables import definition, formats, lines
+    from memopro.bench.tables.making import Making
+    from memopro.config import Config
+
+    part, (stem, spec), changes = _parse_shard(shard), definition.load_table(name), overrides(settings)
+    profile = config or spec.config
+    cells = definition.cells(spec, profile, changes, [mode.value] if mode else ["window", "streaming"], adapter)
+    making = Making(stem, spec, list(cells), data, limit, out, Cache(cache or out / "cache"))
+    judging = Config.load(judge) if judge else Config.load(profile, changes)
+    remark(making.forecast(judged=not timing_only))
+    if plan:
+        return
+    failed = sum(_play(label, one, part, jobs) for label, one in making.runs())
+    if shard:
+        remark("When every shard has ended, run this without --shard to score and write the table.")
+    else:
+        with progress() as advance:
+            made = making.result(profile, None if timing_only else judge_of(Assembly(judging, making.pool)), advance)
+        rows = [{"condition": line.label, "mode": line.mode, **(line.score or {})} for line in made.lines]
+        for row in rows if as_json else [{}]:
+            result(as_json, row, formats.markdown(made))
+        remark(f"Wrote {', '.join(map(str, making.write(made, judged=not timing_only)))}.")
+        failed = any(line.score and lines.lost_clips(line.score) for line in made.lines)
+    if failed:
+        raise MemoproError(f"Some clips failed, and have no score. See {out / 'runs' / stem}; run this again to retry.")
+
+
+def _play(label: str, one: "Run", shard: tuple[int, int], jobs: int | None) -> int:
+    """How many clips failed."""
+    samples, failed = one.unfinished(*shard), 0
+    remark(f"{label}: {len(samples)} clip(s) to run.")
+    with progress() as advance:
+        for n, (sample, trace) in enumerate(one.play(samples, jobs, advance), 1):
+            failures = f", and {len(trace.failures)} of {len(trace.decisions)} decisions failed" * bool(trace.failures)
+            remark(f"{n}/{len(samples)} {sample.uid}: {trace.error or f'spoke {len(trace.fires)} time(s){failures}'}")
+            failed += trace.status != "complete"
+    return failed
+
+
+def _parse_shard(shard: str | None) -> tuple[int, int]:
+    """Part N is part 0, so an array of jobs covers the set whether it counts from 0 or from 1."""
+    found = re.fullmatch(r"(\d{1,5})/([1-9]\d{0,4})", "0/1" if shard is None else shard)
+    if not found or int(found[1]) > int(found[2]):
+        raise InputError(f'--shard "{shard}" must be I/N with I no more than N, as in --shard 2/8.')
+    return int(found[1]) % int(found[2]), int(found[2])
+
+
+app = Typer(help="Make data sets, run the agent on them, and score it.", no_args_is_help=True, rich_markup_mode=None)
+for command in (
+    bench_sets.prepare,
+    bench_sets.check,
+    bench_sets.negatives,
+    bench_synth.synth,
+    run,
+    bench_scores.score,
+    bench_scores.compare,
+    table,
+):
+    app.command()(command)

@@ -1,11 +1,11 @@
 """The options that commands share, and the library objects that they stand for."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -35,12 +35,18 @@ ModeOption = Annotated[Mode | None, Option("--mode", help="Decide every 2 s on f
 DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read a date such as 03/04/2026.")]
 
 
-def assemble(profile: str, settings: list[str] | None, mode: Mode | None = None) -> "Assembly":
-    from memopro.config import Config
+def overrides(settings: list[str] | None, mode: Mode | None = None) -> dict[str, Any]:
     from memopro.config.profiles import parse_assignment
 
-    overrides = dict(map(parse_assignment, settings or []))
-    config = Config.load(profile, overrides | ({"video.mode": mode.value} if mode else {}))
+    return dict(map(parse_assignment, settings or [])) | ({"video.mode": mode.value} if mode else {})
+
+
+def assemble(
+    profile: str, settings: list[str] | None, mode: Mode | None = None, conditions: Sequence[str] = ()
+) -> "Assembly":
+    from memopro.config import Config
+
+    config = Config.load(profile, overrides(settings, mode), conditions)
     from memopro.assembly import Assembly
 
     return Assembly(config)

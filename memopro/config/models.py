@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+# Keys that say how a model is reached, and cannot change what it answers.
+TRANSPORT_KEYS = frozenset({"url", "key_variable", "timeout_s", "retries", "device", "concurrency"})
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -21,6 +24,9 @@ class ModelSettings(Section):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     adapter: str | None = None
     """A LoRA adapter: its folder or hub name, or the name that the server knows it by."""
+
+    image_side: int | None = Field(default=None, ge=64)
+    """In process, images are cut down to this many pixels a side. Smaller is faster, and shows less."""
 
     url: str | None = None
     server: Literal["vllm", "ollama", "openai", "other"] = "other"

@@ -10,10 +10,9 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from memopro.errors import InputError
+from memopro.files import shipped
 
-_PACKAGE = Path(__file__).parent.parent
-# A wheel carries the profiles inside the package; a checkout has them beside it.
-_FOLDER = _PACKAGE / "profiles" if (_PACKAGE / "profiles").is_dir() else _PACKAGE.parent / "configs"
+_FOLDER = shipped("configs")
 _BASE = "cpu"
 _MAX_BYTES, _MAX_EXTENDS = 100_000, 10
 
@@ -24,15 +23,28 @@ def profile_names() -> list[str]:
 
 def read_profile(profile: str | PathLike[str], folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
     """A profile's values, over those of the one that it `extends` (by default, cpu)."""
-    path = _FOLDER / f"{profile}.yaml" if profile in profile_names() else folder / Path(profile).expanduser()
-    if not path.is_file():
-        raise InputError(f'There is no config "{profile}". Give a YAML file, or one of: {", ".join(profile_names())}.')
+    path = named_file(
+        str(profile if profile in profile_names() else folder / Path(profile).expanduser()), _FOLDER, "config"
+    )
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: its `extends` go round in a circle. Make one of them extend {_BASE}.")
-    values = _read_yaml(path)
+    values = read_yaml(path)
     if profile == _BASE:
         return values
     return merge(read_profile(str(values.pop("extends", _BASE)), path.parent, depth + 1), values)
+
+
+def read_condition(condition: str) -> dict[str, Any]:
+    """A few keys to lay over any profile: a baseline or an ablation."""
+    return read_yaml(named_file(condition, _FOLDER / "conditions", "condition"))
+
+
+def named_file(name: str, folder: Path, what: str) -> Path:
+    """One of the folder's YAML files by its name, or the user's own by its path."""
+    known = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    if not (path := known.get(name, Path(name).expanduser())).is_file():
+        raise InputError(f'There is no {what} "{name}". Give a YAML file, or one of: {", ".join(known)}.')
+    return path
 
 
 def merge(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,7 +87,7 @@ def _keys_at(section: Any, place: list[str]) -> list[str]:
     return list(section.model_fields)
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a config. Check the path.")

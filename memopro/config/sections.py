@@ -1,15 +1,16 @@
 """The keys of a config."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from memopro.config.models import EmbedderSettings, ModelSettings, Section
-from memopro.config.profiles import explain, merge, nested, read_profile
+from memopro.config.profiles import explain, merge, nested, read_condition, read_profile
 
 Mode = Literal["window", "streaming"]
+_CHAT_ROLES = ("memory", "perceiver", "gate", "generator", "judge")
 
 
 class VideoSettings(Section):
@@ -34,12 +35,12 @@ class PerceiverSettings(Section):
 
 
 class RetrieverSettings(Section):
-    kind: Literal["graph", "rag"]
+    kind: Literal["graph", "rag", "none"]
     k: int = Field(ge=1, le=200)
 
 
 class GateSettings(Section):
-    kind: Literal["ledger", "llm"]
+    kind: Literal["ledger", "llm", "none"]
     model: str
     reuse: bool
 
@@ -50,10 +51,23 @@ class GeneratorSettings(Section):
     writer: str
     threshold: float = Field(ge=0, le=1)
     needs_evidence: bool
+    sees_said: bool
+    adapter: str | None
 
 
 class ProposalSettings(Section):
     once: bool
+
+
+class OracleSettings(Section):
+    evidence: bool
+    window: bool
+
+
+class JudgeSettings(Section):
+    kind: Literal["nli", "llm"]
+    model: str
+    nli: ModelSettings
 
 
 class Config(Section):
@@ -67,11 +81,20 @@ class Config(Section):
     gate: GateSettings
     generator: GeneratorSettings
     proposals: ProposalSettings
+    oracle: OracleSettings
+    judge: JudgeSettings
 
     @classmethod
-    def load(cls, profile: str | PathLike[str] = "cpu", overrides: Mapping[str, Any] | None = None) -> Self:
-        """A profile by name or from a YAML file, with overrides such as {"perceiver.threshold": 3.2}."""
+    def load(
+        cls,
+        profile: str | PathLike[str] = "cpu",
+        overrides: Mapping[str, Any] | None = None,
+        conditions: Sequence[str] = (),
+    ) -> Self:
+        """A profile by name or from a YAML file, then any conditions, then overrides such as {"retriever.k": 3}."""
         values = read_profile(profile)
+        for condition in conditions:
+            values = merge(values, read_condition(condition))
         for key, value in (overrides or {}).items():
             values = merge(values, nested(key, value))
         try:
@@ -81,12 +104,12 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _check_roles(self) -> Self:
-        roles = {f"{role}.model": getattr(self, role).model for role in ("memory", "perceiver", "gate", "generator")}
+        roles = {f"{role}.model": getattr(self, role).model for role in _CHAT_ROLES}
         for key, name in (roles | {"generator.writer": self.generator.writer}).items():
             if name not in self.models:
                 raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
-        if self.memory.reader.url or self.perceiver.spotter.url:
-            raise ValueError("the reader and the spotter run in process, and take no url")
+        if self.memory.reader.url or self.perceiver.spotter.url or self.judge.nli.url:
+            raise ValueError("the reader, the spotter and the NLI judge run in process, and take no url")
         if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
             raise ValueError("the spotter and the ledger gate need memory.ledger to be true")
         return self

@@ -59,3 +59,21 @@ class Extractor(Protocol):
 
     def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
         """How each later entry bears on its matter."""
+
+
+class NoExtractor:
+    """For a memory that is searched by vectors alone, and keeps no ledger."""
+
+    signature = "none"
+
+    def probe(self) -> None:
+        """It has no model."""
+
+    def forecast(self, entries: Sequence[Entry]) -> str | None:
+        return None
+
+    def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
+        return Extraction()
+
+    def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
+        return ["unrelated" for _ in pairs]

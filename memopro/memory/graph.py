@@ -40,7 +40,8 @@ class Graph:
         """Weights on the entities that a query names, and on those whose meaning is nearest to the query's."""
         weights = np.zeros(len(self._nodes), np.float32)
         if self._nodes:
-            cosines = self._vectors @ vector
+            # Not by BLAS, whose threads would go on spinning, and halve the speed of the next query's embedding.
+            cosines = np.einsum("nd,d->n", self._vectors, vector)
             nearest = np.argpartition(-cosines, min(_SEEDS, len(cosines) - 1))[:_SEEDS]
             weights[nearest] = np.maximum(0, (cosines[nearest] - floor) / (1 - floor))
             weights[[self._nodes[name] for name in names if name in self._nodes]] = 1

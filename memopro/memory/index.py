@@ -1,6 +1,7 @@
 """A snapshot of the store, laid out in arrays for search. A row is an entry, and rows run in order of time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,8 @@ Scores = NDArray[np.float32]
 
 _K1, _B = 1.2, 0.4  # BM25; lines are short, so their length counts for less than usual
 _BLOCK = 20_000
+# A scan waits for memory. Past this many entries a number takes one byte, which moves a cosine by about 0.001.
+_EXACT_UP_TO = 50_000
 
 
 class Index:
@@ -45,30 +48,48 @@ class Index:
         days = (self.times[-1] - self.times) / np.timedelta64(1, "D")
         return np.clip(1 - days / 365, 0, 1).astype(np.float32)
 
+    @cached_property
+    def episode_norms(self) -> Scores:
+        """The length of the sum of each episode's vectors."""
+        members = sparse.csr_array((np.ones(len(self)), (self.episodes[self._vector_rows], np.arange(len(self)))))
+        return np.linalg.norm(members @ self._vectors.reconstruct_n(0, len(self)), axis=1).clip(1e-9)
+
     def bm25(self, terms: Sequence[str]) -> Scores:
         columns = [self._terms[term] for term in set(terms) if term in self._terms]
         return self._postings[:, columns] @ np.ones(len(columns), np.float32)
 
     def nearest(self, vector: Vectors, k: int) -> tuple[NDArray[np.int64], Scores]:
         """The rows of the k nearest entries, and their cosines, best first."""
-        cosines, found = self._vectors.search(vector[None], min(k, len(self)))
+        with _one_thread():
+            cosines, found = self._vectors.search(vector[None], min(k, len(self)))
         return self._vector_rows[found[0]], cosines[0]
 
     def _load_vectors(self, db: Db) -> tuple[NDArray[np.int64], Any]:
         import faiss
 
-        index, keys = None, []
+        index, keys, storage = None, [], "Flat" if len(self) <= _EXACT_UP_TO else "SQ8"
         rows = db.execute("SELECT entry, vector FROM features")
         while block := rows.fetchmany(_BLOCK):
             vectors = unpack([blob for _, blob in block])
             if index is None:
-                # Exact, at half the memory traffic of float32, which is what a scan waits for.
-                index = faiss.IndexScalarQuantizer(
-                    vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-                )
+                index = faiss.index_factory(vectors.shape[1], storage, faiss.METRIC_INNER_PRODUCT)
+                index.train(vectors)
             index.add(vectors)
             keys += [key for key, _ in block]
         return self._row_of[keys], index
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """FAISS gives one query to one thread. The others would only spin, and slow the model that runs next."""
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 def episode_numbers(times: NDArray[np.datetime64]) -> NDArray[np.int64]:

@@ -68,7 +68,7 @@ class LlmExtractor:
         self._replies.model.reply([Message("user", "Answer Yes.")], Form(4, choices=("Yes", "No")))
 
     def forecast(self, entries: Sequence[Entry]) -> str | None:
-        unpaid = [question for question in map(_question, _episodes(entries)) if not self._replies.kept(question)]
+        unpaid = [question for question in map(_question, episodes(entries)) if not self._replies.kept(question)]
         if len(unpaid) < _LARGE_BUILD:
             return None
         tokens = sum(len(question.text) for question in unpaid) // 4
@@ -78,14 +78,14 @@ class LlmExtractor:
         )
 
     def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
-        found, episodes = Extraction(), list(_episodes(entries))
-        while episodes:
-            questions, episodes = [_question(episode) for episode in episodes], []
+        found, unread = Extraction(), list(episodes(entries))
+        while unread:
+            questions, unread = [_question(episode) for episode in unread], []
             for question, answer in zip(questions, self._replies.ask(questions, _parse), strict=True):
                 if isinstance(answer, str):
                     _add(found, question.about, _parse(question, answer))
                 else:
-                    episodes += _halves(question.about, answer)
+                    unread += _halves(question.about, answer)
         found.salience = {matter.entry.key: 1.0 for matter in found.matters}
         return found
 
@@ -102,7 +102,7 @@ class LlmExtractor:
         return relations
 
 
-def _episodes(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+def episodes(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
     episode: list[Entry] = []
     for entry in entries:
         if len(episode) == _MAX_LINES or (episode and (entry.time - episode[-1].time).total_seconds() > EPISODE_GAP_S):

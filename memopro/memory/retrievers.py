@@ -1,4 +1,4 @@
-"""Two ways to search a memory, behind one interface."""
+"""Ways to search a memory, behind one interface."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, Protocol
+
+import numpy as np
 
 from memopro.memory import entries, ranking
 from memopro.memory.entry import Entry
@@ -24,6 +26,7 @@ _ENTRIES_BEHIND_FACTS = 40
 _LOOPS_AN_OBJECT = 10
 _SURE = 0.95  # a loop that the extractor was less sure of waits behind the others
 _KEPT_ANSWERS = 1024
+_LINES_AN_EVENT = 12
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,12 @@ class Recall:
     revision: int = 0
 
 
+class Recalls(Protocol):
+    """All that the agent needs of a retriever."""
+
+    def recall(self, objects: tuple[str, ...]) -> Recall: ...
+
+
 class Retriever(ABC):
     def __init__(self, memory: Memory, k: int) -> None:
         self._memory, self._k = memory, k
@@ -81,8 +90,16 @@ class Retriever(ABC):
         return [Hit(found[key], score) for key, score in zip(keys, scores, strict=True) if key in found]
 
 
+class NoRetriever(Retriever):
+    def search(self, query: str, k: int) -> list[Hit]:
+        return []
+
+    def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
+        return Recall()
+
+
 class RagRetriever(Retriever):
-    """The baseline: the k entries nearest to the query."""
+    """The baseline, by vectors alone: the k entries nearest to a query, or the k events nearest to some objects."""
 
     def search(self, query: str, k: int) -> list[Hit]:
         if not len(index := self._memory.index()):
@@ -91,7 +108,14 @@ class RagRetriever(Retriever):
         return self._hits(index.keys[rows].tolist(), cosines.tolist())
 
     def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
-        return Recall(tuple(self.search(", ".join(objects), self._k)), revision=revision)
+        if not len(index := self._memory.index()):
+            return Recall()
+        rows, cosines = index.nearest(self._memory.embedder.queries([", ".join(objects)])[0], len(index))
+        # An event's vector is the direction of its lines' sum, so no event is too long for the embedder.
+        events = index.episodes[rows]
+        nearest = np.argsort(-np.bincount(events, cosines) / index.episode_norms, kind="stable")[: self._k]
+        chosen = np.concatenate([np.flatnonzero(events == event)[:_LINES_AN_EVENT] for event in nearest])
+        return Recall(tuple(self._hits(index.keys[rows[chosen]].tolist(), cosines[chosen].tolist())), revision=revision)
 
 
 class GraphRetriever(Retriever):

@@ -1,21 +1,35 @@
-"""A chat model that is loaded, or connected to, when it is first asked something."""
+"""A chat model that is loaded, or connected to, when it is first asked something that has no kept answer."""
 
 import threading
 from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
 
 from memopro.config.models import ModelSettings
 from memopro.models.chat import ChatModel, Form, Message, Reply
+from memopro.models.hub import identity
+from memopro.models.journal import kept
 
 
 class DeferredChat:
-    def __init__(self, settings: ModelSettings) -> None:
-        self._settings, self._lock = settings, threading.Lock()
+    """Requests past `at_once` wait here, where no deadline is running."""
+
+    def __init__(self, settings: ModelSettings, at_once: int = 1) -> None:
+        self._settings, self._lock, self._turn = settings, threading.Lock(), threading.Semaphore(at_once)
         self._model: ChatModel | None = None
 
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
+        return Reply(**kept(lambda: [self._identity, messages, form], lambda: asdict(self._ask(messages, form))))
+
+    def _ask(self, messages: Sequence[Message], form: Form) -> Reply:
         with self._lock:
             self._model = self._model or _open(self._settings)
-        return self._model.reply(messages, form)
+        with self._turn:
+            return self._model.reply(messages, form)
+
+    @cached_property
+    def _identity(self) -> object:
+        return identity(self._settings)
 
 
 def _open(settings: ModelSettings) -> ChatModel:

@@ -1,5 +1,6 @@
 """Text to unit vectors."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from memopro.config.models import EmbedderSettings
 from memopro.models.batching import by_length
-from memopro.models.device import place
+from memopro.models.device import place, prepack
 from memopro.models.hub import loading, running
 
 Vectors = NDArray[np.float32]
@@ -56,13 +57,16 @@ class _LocalEmbeddings:
             placement = place(settings)
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
+            prepack(self._model)
         self._name, self._pooling = settings.name, settings.pooling
+        self._lock = threading.Lock()  # a tokenizer serves one thread at a time
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         import torch
         from torch.nn.utils.rnn import pad_sequence
 
-        tokens = self._tokenizer(list(texts), truncation=True, max_length=_MAX_TOKENS)["input_ids"]
+        with self._lock:
+            tokens = self._tokenizer(list(texts), truncation=True, max_length=_MAX_TOKENS)["input_ids"]
         vectors = np.empty((len(texts), self._model.config.hidden_size), np.float32)
         for batch in by_length([len(row) for row in tokens]):
             ids = pad_sequence([torch.tensor(tokens[n]) for n in batch], True, -1).to(self._model.device)

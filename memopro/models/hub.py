@@ -2,15 +2,19 @@
 
 import logging
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from memopro.config.models import ModelSettings
+from memopro.config.models import TRANSPORT_KEYS, ModelSettings
 from memopro.errors import MemoproError, ModelError
+from memopro.models.journal import digest
 
 log = logging.getLogger(__name__)
+# Loading changes torch's global state, and transformers' lazy imports race.
+_one_at_a_time = threading.RLock()
 
 # Repositories often hold the same weights in several formats, and ONNX exports in sub-folders.
 _WANTED: dict[str, Any] = {
@@ -38,17 +42,36 @@ def fetch(name: str, revision: str | None = None) -> Path:
     return Path(_snapshot(name, revision))
 
 
+def identity(settings: ModelSettings) -> dict[str, Any]:
+    """All that decides a model's answers. A server does not tell its revision, so there the config is trusted."""
+    known = settings.model_dump(exclude=set(TRANSPORT_KEYS), exclude_defaults=True)
+    if settings.url:
+        return known
+    known["revision"] = _revision(settings.name, settings.revision)
+    return known | ({"adapter_revision": _revision(settings.adapter)} if settings.adapter else {})
+
+
+def _revision(name: str, wanted: str | None = None) -> str:
+    """A hub model's commit. For local weights, a digest of their sizes and times of change."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        return fetch(name, wanted).name
+    files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
+    return digest([(file.name, file.stat().st_size, int(file.stat().st_mtime)) for file in files])
+
+
 @contextmanager
 def loading(settings: ModelSettings) -> Iterator[Path]:
     """Yields the model's folder, and turns any failure to load from it into one line."""
     folder = fetch(settings.name, settings.revision)
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    from transformers.utils import logging as transformers_logging
-
-    transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()
     try:
-        yield folder
+        with _one_at_a_time:
+            from transformers.utils import logging as transformers_logging
+
+            transformers_logging.set_verbosity_error()
+            transformers_logging.disable_progress_bar()
+            yield folder
     except MemoproError:
         raise
     except Exception as error:  # each library raises its own kinds for a wrong or damaged model

@@ -1,9 +1,10 @@
 """Pictures and object names in one vector space, by a SigLIP or CLIP model."""
 
-import hashlib
-from collections import OrderedDict
+import base64
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,43 +14,25 @@ from platformdirs import user_cache_path
 from memopro.config.models import ModelSettings
 from memopro.models.device import place
 from memopro.models.embedder import Vectors, unit
-from memopro.models.hub import loading, running
+from memopro.models.hub import identity, loading, running
+from memopro.models.journal import digest, kept
 from memopro.models.meter import count_call
-
-# Windows overlap, and a benchmark plays one video under many histories. This many vectors take about 12 MB.
-_KEPT_PICTURES = 4096
 
 
 class ImageText:
     def __init__(self, settings: ModelSettings) -> None:
-        with loading(settings) as folder:
-            from transformers import AutoModel, AutoProcessor
-
-            placement = place(settings)
-            self._processor = AutoProcessor.from_pretrained(folder)
-            self._model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
-        self._name = settings.name
-        self._identity = f"{folder.resolve()} {placement.dtype}"
+        self._settings, self._lock = settings, threading.Lock()
         self._texts: dict[str, Vectors] = {}
-        self._pictures: OrderedDict[bytes, Vectors] = OrderedDict()
 
     def texts(self, texts: Sequence[str]) -> Vectors:
-        new = [text for text in dict.fromkeys(texts) if text not in self._texts]
-        # SigLIP reads its last position, so every text must be padded to the length that it was trained on.
-        length = self._model.config.text_config.max_position_embeddings
-        for start in range(0, len(new), 24):
-            batch = new[start : start + 24]
-            inputs = self._processor(
-                text=batch, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
-            )
-            self._texts.update(zip(batch, self._run(self._model.get_text_features, inputs), strict=True))
+        if new := [text for text in dict.fromkeys(texts) if text not in self._texts]:
+            self._texts.update(zip(new, self._read(new), strict=True))
         return np.stack([self._texts[text] for text in texts])
 
     def fixed_texts(self, texts: Sequence[str]) -> Vectors:
         """For a long list that is the same at every run, and holds nothing private: its vectors are kept on disk."""
         if any(text not in self._texts for text in texts):
-            key = hashlib.blake2b("\n".join([self._identity, *texts]).encode(), digest_size=16).hexdigest()
-            path = user_cache_path("memopro") / f"texts-v1-{key}.npy"
+            path = user_cache_path("memopro") / f"texts-v1-{digest([self._identity, texts])}.npy"
             try:
                 self._texts.update(zip(texts, np.load(path), strict=True))
             except (OSError, ValueError, EOFError):  # not there yet, or cut short
@@ -59,17 +42,37 @@ class ImageText:
         return self.texts(texts)
 
     def pictures(self, images: Sequence[Image]) -> Vectors:
-        keys = [hashlib.blake2b(image.tobytes(), digest_size=16).digest() for image in images]
-        if new := {key: image for key, image in zip(keys, images, strict=True) if key not in self._pictures}:
-            inputs = self._processor(images=list(new.values()), return_tensors="pt").to(self._model.dtype)
-            self._pictures.update(zip(new, self._run(self._model.get_image_features, inputs), strict=True))
+        packed = kept(lambda: [self._identity, images], lambda: base64.b64encode(self._look(images).tobytes()).decode())
+        return np.frombuffer(base64.b64decode(packed), np.float32).reshape(len(images), -1)
+
+    def _look(self, images: Sequence[Image]) -> Vectors:
+        with self._lock:
+            processor, model = self._parts
             count_call(0, 0)
-        for key in keys:
-            self._pictures.move_to_end(key)
-        while len(self._pictures) > _KEPT_PICTURES:
-            self._pictures.popitem(last=False)
-        return np.stack([self._pictures[key] for key in keys])
+            return self._run(model.get_image_features, processor(images=images, return_tensors="pt").to(model.dtype))
+
+    def _read(self, texts: list[str]) -> Vectors:
+        with self._lock:
+            processor, model = self._parts
+            # SigLIP reads its last position, so every text must be padded to the length that it was trained on.
+            length = model.config.text_config.max_position_embeddings
+            padded = {"padding": "max_length", "max_length": length, "truncation": True, "return_tensors": "pt"}
+            batches = (processor(text=texts[start : start + 24], **padded) for start in range(0, len(texts), 24))
+            return np.concatenate([self._run(model.get_text_features, batch) for batch in batches])
 
     def _run(self, tower: Any, inputs: Any) -> Vectors:
-        with running(self._name):
-            return unit(tower(**inputs.to(self._model.device)).pooler_output.float().cpu().numpy())
+        with running(self._settings.name):
+            return unit(tower(**inputs.to(self._parts[1].device)).pooler_output.float().cpu().numpy())
+
+    @cached_property
+    def _identity(self) -> object:
+        return identity(self._settings)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        with loading(self._settings) as folder:
+            from transformers import AutoModel, AutoProcessor
+
+            placement = place(self._settings)
+            model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
+            return AutoProcessor.from_pretrained(folder), model

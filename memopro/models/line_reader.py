@@ -1,6 +1,7 @@
 """A small encoder that reads diary lines: an NLI model, with the update and heads fitted in training/ledger."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,6 +48,7 @@ class Reading:
 class LineReader:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
+        self._lock = threading.Lock()  # a tokenizer serves one thread at a time
 
     def read(self, lines: Sequence[str]) -> list[Reading]:
         """What kind of open matter each line is, if any, and which of its words are cues."""
@@ -79,7 +81,8 @@ class LineReader:
         if not inputs:
             return
         tokenizer, encoder, _ = self._parts
-        encodings = tokenizer(list(inputs), truncation=True, max_length=MAX_TOKENS).encodings
+        with self._lock:
+            encodings = tokenizer(list(inputs), truncation=True, max_length=MAX_TOKENS).encodings
         count_call(sum(map(len, encodings)), 0)
         for batch in by_length([len(encoding) for encoding in encodings]):
             padded = tokenizer.pad({"input_ids": [encodings[n].ids for n in batch]}, return_tensors="pt")

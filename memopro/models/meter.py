@@ -13,6 +13,8 @@ class Cost:
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    reused: int = 0
+    """How many of the calls were answered from a journal, and so took no time."""
 
 
 _current: ContextVar[Cost | None] = ContextVar("cost", default=None)
@@ -31,7 +33,12 @@ def metered() -> Iterator[Cost]:
 
 def count_call(prompt_tokens: int, completion_tokens: int) -> None:
     """Every chat model calls this once a request, for failed replies too."""
+    count_cost(1, prompt_tokens, completion_tokens)
+
+
+def count_cost(calls: int, prompt_tokens: int, completion_tokens: int, reused: bool = False) -> None:
     if cost := _current.get():
-        cost.calls += 1
+        cost.calls += calls
         cost.prompt_tokens += prompt_tokens
         cost.completion_tokens += completion_tokens
+        cost.reused += calls * reused

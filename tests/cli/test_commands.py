@@ -8,54 +8,22 @@ import sys
 import threading
 
 import pytest
-import yaml
-from fakes import bag_of_words
+from commands import assert_one_line, rows, sensible, served_profile
 from footage import cut_short, write_clip
-from mock_server import MockServer, embeddings, prompt_text
+from mock_server import MockServer
 
-EMPTY = {"summary": "A day.", "entities": [], "triples": [], "standing": [], "matters": []}
 NOTES = "2026-03-01 The tap drips\n2026-03-02 Walked the dog\n"
 
 
-def sensible(body):
-    if "input" in body:
-        return embeddings([(bag_of_words(text) + 0.001).tolist() for text in body["input"]])
-    text = prompt_text(body)
-    if "You index one episode" in text:
-        return json.dumps(EMPTY | {"matters": [{"line": 1, "kind": "fault", "cues": ["tap"]}] * ("drips" in text)})
-    answers = {
-        "Later line": "Unrelated",
-        "You guard": "open | 1" if "Still open" in text else "no | NONE",
-        "From memory": "seen | Mend the tap.",
-        "Answer yes or no": "Yes",
-    }
-    return next((answer for sign, answer in answers.items() if sign in text), "tap")
-
-
 def options(folder, url):
-    models = {
-        "models": {"main": {"url": url, "retries": 0}},
-        "memory": {"embedder": {"name": "words", "url": url, "retries": 0}},
-    }
-    (folder / "mock.yaml").write_text(yaml.safe_dump({"extends": "vllm", **models}))
     (folder / "notes.txt").write_text(NOTES)
-    return ["--config", folder / "mock.yaml"]
+    return ["--config", served_profile(folder, url)]
 
 
 @pytest.fixture
 def served(tmp_path):
     with MockServer(sensible) as server:
         yield options(tmp_path, server.url)
-
-
-def rows(done):
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def assert_one_line(done, status, *words):
-    assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
-    assert all(str(word) in done.stderr for word in words), done.stderr
 
 
 def test_help_and_import_load_no_heavy_library():
@@ -196,24 +164,3 @@ def test_mistakes_in_usage_are_one_line_each(memopro, tmp_path):
     )
     assert_one_line(memopro("remember", "--text", "x", "--now", "soon"), 2, "--now")
     assert not (tmp_path / "typo").exists()
-
-
-def test_bench_writes_a_trace_for_each_clip_and_none_for_one_that_failed(memopro, served, tmp_path):
-    data, run = tmp_path / "set", tmp_path / "run"
-    for folder in ("clips", "full_history"):
-        (data / folder).mkdir(parents=True)
-    (data / "uids.txt").write_text("\ufeff# three\r\na\r\nbroken\r\nb # again\r\n")
-    for uid in ("a", "broken", "b"):
-        write_clip(data / "clips" / f"{uid}.mp4")
-        line = {"cid": "c1", "day": 1, "t": 5, "t_days_before": 3, "text": "The tap drips"}
-        (data / "full_history" / f"{uid}.jsonl").write_text(json.dumps(line))
-    (data / "clips/broken.mp4").write_bytes(b"")
-    assert memopro("bench", "run", data, "--out", run, *served).returncode == 1
-    assert sorted(str(path.relative_to(run)) for path in run.rglob("*.json")) == [
-        "failed/broken.json",
-        "traces/a.json",
-        "traces/b.json",
-    ]
-    trace = json.loads((run / "traces/b.json").read_text())  # what was said for `a` does not count here
-    assert (trace["uid"], trace["paradigm"], trace["fires"]) == ("b", "windowed", [{"t": 0, "answer": "Mend the tap."}])
-    assert_one_line(memopro("bench", "run", data, "--out", run, *served), 2, "already holds a run")

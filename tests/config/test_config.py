@@ -61,7 +61,7 @@ def test_a_password_in_an_address_is_refused_and_not_repeated():
         (b"- 1", "keys and values"),
         (b"extends: bad.yaml", "circle"),
         (b"\x80\x81", "UTF-8"),
-        (b"extends: gone", '"gone"'),
+        (b"extends: gone", 'no config ".*gone"'),
         (b"[" * 5000, "YAML"),
     ],
 )

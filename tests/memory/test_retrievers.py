@@ -29,6 +29,15 @@ def test_both_retrievers_find_a_synonym_and_survive_an_empty_memory(kind):
     assert found(memory, "sofa", kind=kind)[0] == "Spilt tea on the couch"
 
 
+def test_the_baseline_recalls_whole_events():
+    memory = new_memory()
+    tell(memory, *FILLER, note("Fetched a cloth", 50), note("Wiped the couch", 50), note("Sold a big old red couch", 9))
+    assert [hit.entry.text for hit in RagRetriever(memory, 1).recall(("sofa",)).hits] == [
+        "Wiped the couch",
+        "Fetched a cloth",
+    ]
+
+
 def test_the_graph_reaches_an_entry_that_shares_only_a_neighbour_with_the_query():
     memory = new_memory()
     tell(memory, note("Lent the drill to the plumber", 400), note("Rang the plumber", 300), *FILLER)

@@ -6,6 +6,7 @@ import re
 import pytest
 from PIL import Image
 
+from memopro import Config
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ModelError, ReplyError
 from memopro.models.chat import Form, Message
@@ -55,6 +56,21 @@ def test_a_reused_prefix_changes_no_answer(model):
     fresh = load().reply(question, YES_OR_NO)
     for _ in range(2):
         assert model.reply(question, YES_OR_NO).confidence == pytest.approx(fresh.confidence, abs=1e-3)
+
+
+def test_reused_images_and_prefixes_change_no_answer():
+    def seeing():
+        return load(name=Config.load().models["main"].name, image_side=128)
+
+    red, blue = (Message("user", "Is this red?", (Image.new("RGB", (90, 60), colour),)) for colour in ("red", "blue"))
+    said = Message("assistant", "Yes.")
+    # The same words with another image; a second round; and a streaming turn that adds an image.
+    questions = [[blue], [red], [red, said, *ask("Are you sure?")], [red, said, blue], [red, said, red]]
+    model = seeing()
+    reused = [model.reply(question, YES_OR_NO) for question in questions]
+    assert [reply.text for reply in reused[:2]] == ["No", "Yes"]
+    for question, reply in list(zip(questions, reused, strict=True))[2:]:
+        assert seeing().reply(question, YES_OR_NO).confidence == pytest.approx(reply.confidence, abs=1e-3)
 
 
 def test_a_text_model_refuses_images(model):

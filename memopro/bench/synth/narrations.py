@@ -12,7 +12,7 @@ from memopro.memory.readers.faults import Fault, locate, quote, reported_as
 from memopro.memory.readers.fields import plain_name
 from memopro.memory.readers.files import file_bytes
 from memopro.memory.readers.headers import TITLE_ROWS, Row
-from memopro.memory.readers.tables import SEPARATORS, _rows
+from memopro.memory.readers.tables import SEPARATORS, split_rows
 
 CREDIT = "Video and windows: EPIC-KITCHENS, by Damen et al., under CC BY-NC 4.0."
 _NEEDED = ("video_id", "start_timestamp", "stop_timestamp", "noun")
@@ -51,7 +51,7 @@ def object_name(noun: str) -> str:
 def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     separator, header = _header(text)
     names = [plain_name(cell) for cell in header.cells]
-    for row in _rows(text, separator):
+    for row in split_rows(text, separator):
         if row.line <= header.line:
             continue
         if len(row.cells) < len(_filled(header)) or len(_filled(row)) > len(_filled(header)):
@@ -71,7 +71,9 @@ def _filled(row: Row) -> list[str]:
 
 
 def _header(text: str) -> tuple[str, Row]:
-    rows = [(mark, row) for mark in SEPARATORS for row in islice(_rows(text[:SAMPLE], mark, strict=False), TITLE_ROWS)]
+    rows = [
+        (mark, row) for mark in SEPARATORS for row in islice(split_rows(text[:SAMPLE], mark, strict=False), TITLE_ROWS)
+    ]
     if not rows:
         raise Fault(None, "it is empty. Pass an annotation file such as EPIC_100_train.csv.")
     separator, header = min(rows, key=lambda pair: len(_missing(pair[1])))

@@ -79,10 +79,10 @@ def _evenly_split(rows: list[Row]) -> bool:
 
 def _sample(text: str, separator: str) -> list[Row]:
     """The first rows, leniently read, since the separator is only a guess."""
-    return list(islice(_rows(text[:SAMPLE], separator, strict=False), SAMPLE_ROWS))
+    return list(islice(split_rows(text[:SAMPLE], separator, strict=False), SAMPLE_ROWS))
 
 
-def _rows(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
+def split_rows(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
     text = _trim_quoted(text, separator)
     quote = None if _quotes_are_text(text, separator) else '"'
     reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, strict=strict)
@@ -114,7 +114,7 @@ def _quotes_are_text(text: str, separator: str) -> bool:
 
 def _records(text: str, layout: Layout) -> Iterator[Record]:
     header = layout.header
-    for row in _rows(text, layout.separator):
+    for row in split_rows(text, layout.separator):
         if header is None or (row.line > header.line and not _repeats(row, header)):
             yield Record(row.line, layout.columns, _fit(row, layout))
 

@@ -1,0 +1,2 @@
+# Outside the annotated window the evidence is null. The generator still decides.
+oracle: {window: true}

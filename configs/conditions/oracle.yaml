@@ -1,0 +1,2 @@
+# The annotated memories are the evidence at every decision.
+oracle: {evidence: true}

@@ -1,0 +1,2 @@
+# The gate reads the nearest events in place of the graph.
+retriever: {kind: rag}

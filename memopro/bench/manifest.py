@@ -1,0 +1,86 @@
+"""RUN/run.json: what a run was made from, so that it is never resumed with anything else."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from memopro.assembly import Assembly
+from memopro.bench.answers import Answers
+from memopro.bench.cache import Cache
+from memopro.bench.dataset import Sample
+from memopro.bench.json_files import read_json
+from memopro.config.models import TRANSPORT_KEYS
+from memopro.errors import InputError
+from memopro.files import make_folder, write_whole
+from memopro.models.hub import identity
+from memopro.models.journal import digest
+
+_NAME = "run.json"
+
+
+class Manifest(BaseModel):
+    format: Literal["memopro.run"] = "memopro.run"
+    version: Literal[1] = 1
+    memopro: str
+    label: str
+    settings: dict[str, Any]
+    """The config, less the models and all that cannot change a decision."""
+    models: dict[str, dict[str, Any]]
+    data: str
+    uids: list[str]
+
+
+def describe(
+    assembly: Assembly, label: str, samples: Sequence[Sample], answers: Mapping[str, Answers], cache: Cache
+) -> Manifest:
+    """`answers` are those that an oracle is told."""
+    files = sorted((sample.uid, cache.digest(sample.clip), cache.digest(sample.history)) for sample in samples)
+    return Manifest(
+        memopro=version("memopro"),
+        label=label,
+        settings=dict(_settings(assembly)),
+        models={role: identity(settings) for role, settings in assembly.roles().items()},
+        data=digest([files, answers]),
+        uids=[sample.uid for sample in samples],
+    )
+
+
+def read_manifest(run: Path) -> Manifest | None:
+    return read_json(run / _NAME, Manifest) if (run / _NAME).exists() else None
+
+
+def begin(run: Path, wanted: Manifest) -> None:
+    """Starts a run in this folder, or checks that the one there is the same."""
+    make_folder(run / "traces")
+    if not any(run.glob("traces/*.json")):  # a start that got nowhere, say with a mistyped model, binds nothing
+        write_whole(run / _NAME, json.dumps(wanted.model_dump(), indent=1))
+    check(run, wanted)
+
+
+def check(run: Path, wanted: Manifest) -> None:
+    if (found := read_manifest(run)) is None:
+        raise InputError(f"{run} holds traces but no {_NAME}, so it cannot be resumed. Give --out a new folder.")
+    if difference := next(_differences(found, wanted), None):
+        raise InputError(f"{run} was begun with {difference}. Resume it as it was, or give --out a new folder.")
+
+
+def _settings(assembly: Assembly) -> Iterator[tuple[str, Any]]:
+    for section, values in assembly.config.model_dump(mode="json", exclude={"models", "judge"}).items():
+        for key, value in values.items():
+            if not isinstance(value, dict) and key not in TRANSPORT_KEYS:
+                yield f"{section}.{key}", value
+
+
+def _differences(found: Manifest, wanted: Manifest) -> Iterator[str]:
+    old, new = (m.settings | {f"the {role} model": v for role, v in m.models.items()} for m in (found, wanted))
+    for key in old | new:
+        if old.get(key) != new.get(key):
+            yield f"{key} = {json.dumps(old.get(key))}, not {json.dumps(new.get(key))}"
+    if found.data != wanted.data:
+        yield f"other data (fingerprint {found.data[:8]}, not {wanted.data[:8]})"
+    if found.memopro != wanted.memopro:
+        yield f"memopro {found.memopro}, not {wanted.memopro}"

@@ -1,0 +1,1 @@
+"""Judges and scores a run, apart from making it."""

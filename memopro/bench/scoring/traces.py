@@ -1,0 +1,101 @@
+"""Reads a run's traces: our own, or those of the benchmark's authors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from memopro.bench.json_files import read_json, shaped
+from memopro.bench.manifest import read_manifest
+from memopro.bench.scoring.protocol import Fire
+from memopro.errors import InputError
+from memopro.models.meter import Cost
+
+
+class _Fire(BaseModel):
+    t: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    answer: str
+
+
+class _Least(BaseModel):
+    uid: str
+    paradigm: Literal["windowed", "streaming"]
+    config_label: str
+    fires: list[_Fire]
+
+
+class _Decision(BaseModel):
+    outcome: str
+    stages: dict[str, Cost]
+
+
+class _Ours(BaseModel):
+    version: Literal[1]
+    status: str
+    decisions: list[_Decision]
+
+
+@dataclass
+class Traces:
+    """`fires` holds the finished clips alone. The others have no score, and are never taken for silent."""
+
+    fires: dict[str, list[Fire]] = field(default_factory=dict)
+    failed: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    paradigm: str | None = None
+    label: str | None = None
+    decisions: int = 0
+    failed_decisions: int = 0
+    calls: int = 0
+    tokens: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        """The authors' traces hold no decisions, and so no costs."""
+        return {
+            "paradigm": self.paradigm,
+            "config_label": self.label,
+            "failed": len(self.failed),
+            "missing": len(self.missing),
+            "decisions": self.decisions or None,
+            "failed_decisions": self.failed_decisions if self.decisions else None,
+            "calls_per_decision": round(self.calls / self.decisions, 2) if self.decisions else None,
+            "tokens_per_decision": round(self.tokens / self.decisions) if self.decisions else None,
+        }
+
+
+def read_traces(run: Path, listed: Sequence[str]) -> Traces:
+    """A run on part of a set is owed only that part."""
+    if not (run / "traces").is_dir():
+        raise InputError(f"{run} has no folder called traces. Give the folder that `bench run --out` wrote.")
+    manifest, traces = read_manifest(run), Traces()
+    owed = set(manifest.uids if manifest else listed)
+    for uid in (uid for uid in listed if uid in owed):
+        if (path := run / "traces" / f"{uid}.json").exists():
+            _add(traces, path)
+        else:
+            (traces.failed if (run / "failed" / path.name).exists() else traces.missing).append(uid)
+    if not (traces.fires or traces.failed):
+        raise InputError(f"{run} has no trace of any clip in this data set. Check both folders, and their order.")
+    return traces
+
+
+def _add(traces: Traces, path: Path) -> None:
+    content = read_json(path, dict[str, Any])
+    least: _Least = shaped(content, _Least, str(path))
+    if least.uid != path.stem:
+        raise InputError(f'{path} is the trace of "{least.uid}". Name each trace after its uid.')
+    if traces.paradigm not in (None, least.paradigm):
+        raise InputError(f"{path} is {least.paradigm}, but the traces before it are not. Give each mode its own run.")
+    traces.paradigm, traces.label = least.paradigm, least.config_label
+    ours: _Ours | None = shaped(content, _Ours, str(path)) if content.get("format") == "memopro.trace" else None
+    if ours and ours.status != "complete":
+        traces.failed.append(least.uid)
+        return
+    traces.fires[least.uid] = [Fire(fire.t, fire.answer.strip()) for fire in least.fires]
+    for decision in ours.decisions if ours else ():
+        traces.decisions += 1
+        traces.failed_decisions += decision.outcome == "failed"
+        traces.calls += sum(cost.calls for cost in decision.stages.values())
+        traces.tokens += sum(cost.prompt_tokens + cost.completion_tokens for cost in decision.stages.values())

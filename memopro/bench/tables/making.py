@@ -1,0 +1,72 @@
+"""Takes a table from its definition to its files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from memopro.assembly import Assembly
+from memopro.bench import dataset
+from memopro.bench.answers import load_answers
+from memopro.bench.cache import Cache
+from memopro.bench.runner import Run
+from memopro.bench.scoring.judges import Judge
+from memopro.bench.scoring.scores import check_judgeable, score
+from memopro.bench.tables import formats
+from memopro.bench.tables.definition import Cell, Table
+from memopro.bench.tables.forecast import forecast
+from memopro.bench.tables.lines import Result, lines
+from memopro.errors import InputError
+from memopro.files import write_whole
+from memopro.memory.indexer import Progress
+from memopro.models.journal import digest
+
+
+class Making:
+    """Making one checks the data and every row's config. No model is touched until `runs`."""
+
+    def __init__(
+        self, name: str, table: Table, cells: Sequence[Cell], data: Path, limit: int | None, out: Path, cache: Cache
+    ) -> None:
+        self._name, self._table, self._cells, self._data, self._out, self._cache = name, table, cells, data, out, cache
+        self.pool: dict[Any, Any] = {}
+        self._assemblies = {cell.name: Assembly(cell.config, self.pool) for cell in cells if cell.config}
+        listed = dataset.samples(data)
+        self._answers = load_answers(data, (sample.uid for sample in listed))
+        wanted = {"positives": [True], "negatives": [False], "all": [True, False]}[table.samples]
+        fitting = [sample for sample in listed if bool(self._answers[sample.uid].windows) in wanted]
+        if not fitting:
+            remedy = "`memopro bench negatives` makes some" if table.samples == "negatives" else "Choose another set"
+            raise InputError(f"{data} has no {table.samples}, which this table is about. {remedy}.")
+        # By a digest of the uid, so that every table of this size takes the same clips.
+        chosen = {sample.uid for sample in sorted(fitting, key=lambda s: digest(s.uid))[: limit or table.limit]}
+        self._samples = [sample for sample in fitting if sample.uid in chosen]
+
+    def forecast(self, judged: bool) -> str:
+        positives = {s.uid: self._answers[s.uid] for s in self._samples if self._answers[s.uid].windows}
+        if judged:
+            check_judgeable(self._data, positives)
+        return forecast(list(self._assemblies.values()), self._samples, len(positives) * judged, self._cache)
+
+    def runs(self) -> Iterator[tuple[str, Run]]:
+        for name, assembly in self._assemblies.items():
+            yield name, Run(assembly, name, self._data, self._samples, self._folder(name), self._cache)
+
+    def result(self, profile: str, judge: Judge | None, progress: Progress) -> Result:
+        scores = {name: score(self._data, self._folder(name), judge, progress).to_json() for name in self._assemblies}
+        scored = [(cell, scores.get(cell.name)) for cell in self._cells]
+        generators = dict.fromkeys(assembly.roles()["generator"].name for assembly in self._assemblies.values())
+        judging = f"Judged by {judge.settings.name}." if judge else "Timing only: an upper bound, with no judge."
+        method = f'Config {Path(profile).name}, with {", ".join(generators)}, on the set "{self._data.resolve().name}".'
+        return Result(self._table, list(lines(self._table, scored)), f"{method} {judging}")
+
+    def write(self, result: Result, judged: bool) -> list[Path]:
+        from memopro.bench.tables.plot import plot
+
+        stem = self._name if judged else f"{self._name}-timing-only"
+        writers = {"md": formats.markdown, "csv": formats.spreadsheet, "tex": formats.latex, "png": plot}
+        for suffix, writer in writers.items():
+            write_whole(self._out / f"{stem}.{suffix}", writer(result))
+        return [self._out / f"{stem}.{suffix}" for suffix in writers]
+
+    def _folder(self, cell: str) -> Path:
+        return self._out / "runs" / self._name / cell

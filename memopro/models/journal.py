@@ -1,0 +1,86 @@
+"""A file of model outputs, so that a benchmark never pays twice for one question.
+
+Models answer at temperature 0, so an answer can stand for the next. Nothing is kept outside a `keeping` block.
+"""
+
+import hashlib
+import json
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from PIL.Image import Image
+
+from memopro.errors import MemoproError
+from memopro.models.meter import count_cost, metered
+
+FORMAT = 1
+
+
+class Journal:
+    """Lines are only ever appended, so that it needs no lock on a cluster's shared disk."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._rows: dict[str, dict[str, Any]] = {}
+        with suppress(FileNotFoundError), path.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError, KeyError, TypeError):  # a line cut short by a kill is asked again
+                    if (row := json.loads(line))["version"] == FORMAT:
+                        self._rows[row["key"]] = row
+
+    def answer(self, key: str, ask: Callable[[], Any]) -> Any:
+        """A kept answer is metered as it was at first, so that a method's cost does not depend on what ran before."""
+        if row := self._rows.get(key):
+            count_cost(*row["cost"], reused=True)
+            return row["answer"]
+        try:
+            with metered() as cost:
+                answer = ask()
+        finally:
+            count_cost(*(spent := [cost.calls, cost.prompt_tokens, cost.completion_tokens]))
+        self._append({"version": FORMAT, "key": key, "answer": answer, "cost": spent})
+        return answer
+
+    def _append(self, row: dict[str, Any]) -> None:
+        with self._lock:
+            self._rows[row["key"]] = row
+            try:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                with self._path.open("ab", buffering=0) as file:
+                    file.write(b"\n" + json.dumps(row).encode())  # the break comes first, to end any broken line
+            except OSError as error:
+                raise MemoproError(
+                    f"{self._path} could not be written ({error.strerror}). Free some space, and run this again."
+                ) from error
+
+
+_current: ContextVar[Journal | None] = ContextVar("journal", default=None)
+
+
+@contextmanager
+def keeping(journal: Journal) -> Iterator[None]:
+    token = _current.set(journal)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def kept(question: Callable[[], object], ask: Callable[[], Any]) -> Any:
+    """The answer, which must be plain JSON data. `question` gives all that it depends on."""
+    journal = _current.get()
+    return journal.answer(digest(question()), ask) if journal else ask()
+
+
+def digest(content: object) -> str:
+    """Of bytes, or of JSON data that may hold images."""
+    data = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True, default=_plain).encode()
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _plain(value: object) -> object:
+    return [value.size, digest(value.tobytes())] if isinstance(value, Image) else vars(value)

@@ -1,0 +1,37 @@
+"""The array job's own logic, with scripts standing in for vllm, curl and memopro."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+JOB = Path(__file__).parents[2] / "eval" / "shards.sbatch"
+
+
+@pytest.fixture
+def submit(tmp_path):
+    def run(vllm, **variables):
+        scripts = {"vllm": vllm, "curl": "test -s served", "memopro": 'echo "$@"', "sleep": "true"}
+        for name, body in scripts.items():
+            (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+            (tmp_path / name).chmod(0o755)
+        array = {"SLURM_ARRAY_TASK_ID": "3", "SLURM_ARRAY_TASK_COUNT": "8"}
+        environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": os.environ["HOME"], **array, **variables}
+        command = ["bash", JOB, "table", "main", "SET"]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120)
+
+    return run
+
+
+def test_a_task_runs_its_shard_against_its_own_server(submit, tmp_path):
+    done = submit('echo "$@" > served; exec tail -f /dev/null', ADAPTER="tuned")
+    served = (tmp_path / "served").read_text().split()
+    port = served[served.index("--port") + 1]
+    assert done.stdout.startswith(f"bench table main SET --shard 3/8 --set models.main.url=http://127.0.0.1:{port}/v1")
+    assert "grpo=tuned" in served
+
+
+def test_a_server_that_dies_ends_the_task(submit):
+    done = submit("exit 1")
+    assert (done.returncode, done.stdout, "before it was ready" in done.stderr) == (1, "", True)

@@ -1,0 +1,81 @@
+import csv
+import io
+
+import pytest
+
+from memopro.bench.answers import Answers
+from memopro.bench.scoring.protocol import Fire, outcome
+from memopro.bench.scoring.scores import Score
+from memopro.bench.scoring.traces import Traces
+from memopro.bench.tables import formats
+from memopro.bench.tables.definition import Row, Table, cells, load_table
+from memopro.bench.tables.lines import Result, lines
+from memopro.errors import InputError
+from memopro.files import shipped
+
+NAMES = [path.stem for path in (shipped("eval") / "tables").glob("*.yaml")]
+
+
+def score_of(perfect, failed=()):
+    fires = [[Fire(1, "Go.")] * (n < perfect) for n in range(4)]
+    clips = {n: outcome(own, Answers(((0, 5),), ()), lambda *_: "GOOD") for n, own in enumerate(fires)}
+    return Score("a judge", Traces(failed=list(failed)), clips).to_json()
+
+
+def result_of(rows, scores):
+    table = Table(title="T", rows=rows)
+    return Result(
+        table, list(lines(table, list(zip(cells(table, "cpu", {}, ["window"], None), scores, strict=True)))), "M"
+    )
+
+
+@pytest.mark.parametrize("profile", ["paper", "cpu"])
+@pytest.mark.parametrize("name", NAMES)
+def test_every_row_of_every_table_is_a_valid_config(name, profile):
+    table = load_table(name)[1]
+    configs = [cell.config.model_dump_json() for cell in cells(table, profile, {}, ["window", "streaming"], "tuned")]
+    assert profile != table.config or len(set(configs)) == len(configs)
+
+
+def test_figures_that_could_not_be_checked_are_not_shown():
+    rows = [row for name in NAMES for row in load_table(name)[1].rows]
+    published = {value for row in rows for models in row.published.values() for value in models.values()}
+    assert 42.4 in published and not published & {40.6, 11, 41, 37, 26.0}
+
+
+def test_a_rows_own_settings_outrank_the_users():
+    table = Table(title="T", rows=[Row(label="RAG", ks=[1, 3]), Row(label="Plain")])
+    assert [cell.config.retriever.k for cell in cells(table, "cpu", {"retriever.k": 9}, ["window"], None)] == [1, 3, 9]
+
+
+def test_the_best_k_stands_beside_the_published_figure_and_failures_beside_the_scores():
+    rows = [Row(label="RAG", ks=[1, 3], published={"window": {"Big": 7}}), Row(label="GRPO", adapter=True)]
+    assert result_of(rows, [score_of(1, failed=["x"]), score_of(2), None]).grid() == [
+        ["Condition", "Mode", "n", "Perfect", "Failed", "Published Perfect"],
+        ["RAG, k=1", "window", "4", "25.0 [5, 70]", "1 clip", ""],
+        ["RAG, k=3", "window", "4", "50.0 [15, 85]", "0", ""],
+        ["RAG, best k (3)", "window", "4", "50.0 [15, 85]", "0", "7.0 (Big)"],
+        ["GRPO", "window", "not run", "", "", ""],
+    ]
+
+
+def test_a_label_stays_text_in_every_format():
+    result = result_of([Row(label=r"=A1 | 5% \input{x} <b>")], [score_of(1)])
+    assert r"| =A1 \| 5% \\input{x} \<b> |" in formats.markdown(result)
+    assert r"=A1 \textbar{} 5\% \textbackslash{}input\{x\} \textless{}b" in formats.latex(result)
+    (row,) = csv.DictReader(io.StringIO(formats.spreadsheet(result)))
+    assert (row["condition"][:4], row["perfect"], row["perfect_low"]) == ("'=A1", "25.0", "4.6")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("title: T\nrows: [{label: a, condition: [rag]}]", "rows.0.condition"),
+        ("title: T\ncolumns: [speed]\nrows: [{label: a}]", 'no figure "speed"'),
+        ("title: T\nrows: [{label: a}, {label: A}]", "same label"),
+    ],
+)
+def test_a_bad_definition_names_its_place(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_table(str(tmp_path / "mine.yaml"))
