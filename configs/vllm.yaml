@@ -5,6 +5,7 @@ models:
     name: Qwen/Qwen3.8-27B
     url: http://127.0.0.1:8000/v1
     server: vllm
+    timeout_s: 600 # an extraction can run to 3,000 tokens, among 31 others
 memory:
   extractor: llm
   concurrency: 32

@@ -5,7 +5,7 @@
 #   sbatch --array=1-8 eval/shards.sbatch run SET --out RUN --config paper
 #
 # Submit it again to resume. To resume only some tasks, give the whole count: SHARDS=8 sbatch --array=3,5 ...
-# MODEL is the model to serve. ADAPTER is a LoRA's folder, which is then served under the name "grpo".
+# MODEL is the model to serve. ADAPTER is a LoRA's folder, for a table's GRPO rows or for a run.
 #SBATCH --job-name=memopro
 #SBATCH --gpus=1
 #SBATCH --cpus-per-task=16
@@ -21,7 +21,13 @@ port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).g
 serve=(vllm serve "$model" --host 127.0.0.1 --port "$port" --max-model-len 32768 --limit-mm-per-prompt '{"image": 64}')
 # The embedder shares the GPU.
 serve+=(--gpu-memory-utilization 0.88 --tensor-parallel-size "${SLURM_GPUS_ON_NODE:-1}")
-if [ -n "${ADAPTER:-}" ]; then serve+=(--enable-lora --lora-modules "grpo=$ADAPTER"); fi
+if [ -n "${ADAPTER:-}" ]; then
+  # Kept outputs know a served adapter only by its name, so the name follows its weights.
+  name=grpo-$(cat "$ADAPTER"/*.safetensors | sha256sum | cut -c1-8)
+  serve+=(--enable-lora --lora-modules "$name=$ADAPTER")
+  if [ "$1" = table ]; then set -- "$@" --adapter "$name"; else set -- "$@" --set "generator.adapter=$name"; fi
+  echo "The adapter is served as $name." >&2
+fi
 "${serve[@]}" &
 server=$!
 trap 'kill "$server" 2>/dev/null || true' EXIT

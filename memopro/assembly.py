@@ -1,9 +1,12 @@
 """Builds the parts that a config names, and joins them. Each model is loaded once, however many agents use it."""
 
 from collections.abc import Callable, Collection
+from datetime import date
 from pathlib import Path
+from threading import Event
 from typing import Any
 
+from memopro.agent.conversation import Today
 from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
 from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
 from memopro.agent.perceivers import Perceiver, Spotter, VlmPerceiver
@@ -42,6 +45,7 @@ class Assembly:
 
     def __init__(self, config: Config, pool: dict[Any, Any] | None = None) -> None:
         self.config, self._pool = config, {} if pool is None else pool
+        self.stopping: Event = self.shared(Event)
         self.embedder: Embedder = self.shared(Embedder, config.memory.embedder)
         self.reader: LineReader = self.shared(LineReader, config.memory.reader)
         self.image_text: ImageText = self.shared(ImageText, config.perceiver.spotter)
@@ -53,7 +57,7 @@ class Assembly:
         return self._pool.setdefault((kind, *settings), kind(*settings))
 
     def chat(self, settings: ModelSettings) -> ChatModel:
-        return self.shared(DeferredChat, settings, self._at_once(settings))
+        return self.shared(DeferredChat, settings, self._at_once(settings), self.stopping)
 
     def roles(self) -> dict[str, ModelSettings]:
         """The model behind each role that this config uses in watching."""
@@ -79,12 +83,12 @@ class Assembly:
         store = Store(folder)
         return Memory(store, self.embedder, self._extractor(store), self.config.memory.ledger)
 
-    def agent(self, memory: Memory, with_answers: bool = False) -> Agent:
+    def agent(self, memory: Memory, today: Today = date.today, with_answers: bool = False) -> Agent:
         if (self.config.oracle.evidence or self.config.oracle.window) and not with_answers:
             raise InputError("The oracle settings need a data set's answers. Use them with `memopro bench run`.")
         checks = Once() if self.config.proposals.once else NoChecks()
         retriever = self.retriever(memory)
-        return Agent(self._perceiver(memory), retriever, self.gate(memory), self._generator(), checks)
+        return Agent(self._perceiver(memory), retriever, self.gate(memory, today), self._generator(today), checks)
 
     def sampler(self) -> Sampler:
         return SAMPLERS[self.config.video.mode]()
@@ -93,13 +97,13 @@ class Assembly:
         memory.check_readable()
         return _RETRIEVERS[self.config.retriever.kind](memory, self.config.retriever.k)
 
-    def gate(self, memory: Memory) -> Gate:
+    def gate(self, memory: Memory, today: Today = date.today) -> Gate:
         settings = self.config.gate
         if settings.kind == "none":
             return Ungated()
         gate: Gate = LedgerGate(memory, self.reader, self._local_extractor)
         if settings.kind == "llm":
-            gate = LlmGate(memory, self.chats[settings.model])
+            gate = LlmGate(memory, self.chats[settings.model], today)
         return Unrepeated(gate) if settings.reuse else gate
 
     def _at_once(self, model: ModelSettings) -> int:
@@ -125,9 +129,9 @@ class Assembly:
             return VlmPerceiver(self.chats[settings.model])
         return Spotter(self.image_text, memory.watch_list, settings.threshold)
 
-    def _generator(self) -> Generator:
+    def _generator(self, today: Today) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
-        generator: Generator = VlmGenerator(model, settings.needs_evidence)
+        generator: Generator = VlmGenerator(model, settings.needs_evidence, today)
         if settings.kind == "two-part":
             generator = TwoPartGenerator(model, Writer(self.chats[settings.writer]), settings.threshold)
         return generator if settings.sees_said else Forgetful(generator)

@@ -19,3 +19,7 @@ class ModelError(MemoproError):
 
 class ReplyError(ModelError):
     """One reply was empty, cut off or malformed. The next may be fine."""
+
+
+class TooLargeError(ModelError):
+    """A server refused a request for its size. Those about another clip may fit."""

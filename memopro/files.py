@@ -1,7 +1,10 @@
 """Finds the files that memopro ships, and writes result files so that a reader never finds half of one."""
 
+import hashlib
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from memopro.errors import InputError, MemoproError
@@ -30,16 +33,36 @@ def check_writable(path: Path) -> None:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    in_place = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout, which must stay
+    with _explained(path) if in_place else replacing(path) as target:
+        target.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a place to write, which becomes `path` if the block ends well."""
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout, which must stay
-            path.write_bytes(data)
-            return
+    with _explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.write_bytes(data)
+            yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Restore it, or check its permissions.") from None
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[Path]:
+    try:
+        yield path
     except OSError as error:
         raise MemoproError(
             f"{path} could not be written ({error.strerror}). Free some space, or choose another place."

@@ -1,6 +1,7 @@
 """A decision is two rounds of one conversation. Both are rendered here, so that the second begins with the first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import date
 from pathlib import Path
 
 from memopro.agent.grammar import NO_REMINDER
@@ -10,6 +11,9 @@ from memopro.proposals.drafts import Evidence, Reminder
 from memopro.video.frames import View
 
 PROMPTS = Path(__file__).with_name("prompts")
+
+Today = Callable[[], date]
+"""Evidence is dated, so a model needs the date to tell last week from last spring."""
 
 
 def naming_round(view: View) -> list[Message]:
@@ -25,7 +29,11 @@ def naming_round(view: View) -> list[Message]:
 
 
 def deciding_round(
-    view: View, objects: Sequence[str], evidence: Evidence | None, said: Sequence[Reminder]
+    view: View, objects: Sequence[str], evidence: Evidence | None, said: Sequence[Reminder], today: date
 ) -> list[Message]:
     named = Message("assistant", ", ".join(objects) or "nothing")
-    return [*naming_round(view), named, *render(PROMPTS / "decide.txt", evidence=evidence, said=said, t=view.t)]
+    return [
+        *naming_round(view),
+        named,
+        *render(PROMPTS / "decide.txt", evidence=evidence, said=said, t=view.t, today=today),
+    ]

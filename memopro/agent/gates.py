@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 from itertools import takewhile
 from typing import Protocol
 
 from memopro.agent import grammar
-from memopro.agent.conversation import PROMPTS
+from memopro.agent.conversation import PROMPTS, Today
 from memopro.memory.entry import Entry
 from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.loops import Loop
@@ -96,13 +97,15 @@ class LedgerGate:
 class LlmGate:
     """The model only points at items. The evidence is then their own words, so the gate cannot make any up."""
 
-    def __init__(self, memory: Memory, model: ChatModel) -> None:
-        self._memory, self._model = memory, model
+    def __init__(self, memory: Memory, model: ChatModel, today: Today = date.today) -> None:
+        self._memory, self._model, self._today = memory, model, today
 
     def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
         if not (items := self._items(objects, recall)):
             return Choice(None, "Nothing was recalled.")
-        messages = render(PROMPTS / "gate.txt", items=[shown for shown, _ in items], objects=objects)
+        messages = render(
+            PROMPTS / "gate.txt", items=[shown for shown, _ in items], objects=objects, today=self._today()
+        )
         chosen, why = grammar.parse_gate(self._model.reply(messages, grammar.gate_form(len(items))).text, len(items))
         if not chosen:
             return Choice(None, why or "The gate chose nothing.")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Protocol
 
 from memopro.agent import grammar
-from memopro.agent.conversation import PROMPTS, deciding_round
+from memopro.agent.conversation import PROMPTS, Today, deciding_round
 from memopro.agent.perceivers import Sight
 from memopro.agent.wording import Writer
 from memopro.models.chat import ChatModel, Message
@@ -36,13 +37,13 @@ class Forgetful:
 class VlmGenerator:
     """One model reasons briefly, and then speaks or declines."""
 
-    def __init__(self, model: ChatModel, needs_evidence: bool) -> None:
-        self._model, self._needs_evidence = model, needs_evidence
+    def __init__(self, model: ChatModel, needs_evidence: bool, today: Today = date.today) -> None:
+        self._model, self._needs_evidence, self._today = model, needs_evidence, today
 
     def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
         if evidence is None and self._needs_evidence:
             return _NO_EVIDENCE
-        reply = self._model.reply(deciding_round(view, sight.objects, evidence, said), grammar.DECISION)
+        reply = self._model.reply(deciding_round(view, sight.objects, evidence, said, self._today()), grammar.DECISION)
         return grammar.parse_decision(reply.text)
 
 

@@ -20,10 +20,13 @@ _MAX_OBJECTS, _MAX_NAME_WORDS, _MAX_CHOSEN = 6, 4, 3
 _NAME = r"[A-Za-z][A-Za-z-]{0,15}( [A-Za-z][a-z-]{0,15}){0,2}"
 _REASON = r'[^"\\\n|]{1,200} \| '
 # A full stop ends the sentence, unless it is in a title or a number.
+_LETTER = r'([^"\\\n|.!?_ ]|(Dr|Mr|Mrs|Ms|St)\.|\.[0-9])'
 _SENTENCE = r'[A-Z]([^"\\\n|.!?_]|(Dr|Mr|Mrs|Ms|St)\.|\.[0-9])+[.!?]'
+# A decision has no second try, so here decoding is also held to the length that the parser takes.
+_SHORT_SENTENCE = rf"[A-Z]{_LETTER}*( {_LETTER}+){{1,{MAX_WORDS - 1}}}[.!?]"
 
 OBJECTS = Form(48, rf"{_NAME}(, {_NAME}){{0,{_MAX_OBJECTS - 1}}}\.?")
-DECISION = Form(160, rf"{_REASON}({NO_REMINDER}|{_SENTENCE})")
+DECISION = Form(160, rf"{_REASON}({NO_REMINDER}|{_SHORT_SENTENCE})")
 SENTENCE = Form(70, _SENTENCE)
 YES_OR_NO = Form(4, choices=("Yes", "No"))
 

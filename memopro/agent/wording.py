@@ -54,6 +54,8 @@ def check(sentence: str, name: str, note: str) -> None:
     said = words(sentence)
     if _DIARIST & set(said) or (said == words(note) and len(said) > 8):
         raise ReplyError(f"The wording {sentence!r} quotes the diary instead of speaking to the wearer.")
+    if _is_gerund(said[0]):
+        raise ReplyError(f"The wording {sentence!r} describes something instead of saying what to do.")
     known = {stem(word) for word in _forms(f"{name} {note}") | _PLAIN_WORDS | set(words(" ".join(_CONTRACTIONS)))}
     # The opening verb is the advice itself: a dripping tap implies "Tighten", though the note never says so.
     claims = said[1:] if _is_verb(said[0]) else said
@@ -65,7 +67,8 @@ def _closed_form(name: str, note: str) -> Form:
     spelt = set(re.findall(r"[^\W_]+(?:['’.:/-][^\W_]+)*", note))
     allowed = spelt | _forms(f"{name} {note}") | _PLAIN_WORDS | FUNCTION_WORDS | set(_CONTRACTIONS)
     kept = sorted(word for word in allowed - _FRAGMENTS if not _DIARIST & set(words(word)))
-    first, later = ("|".join(word.replace(".", r"\.") for word in group) for group in (map(str.capitalize, kept), kept))
+    openers = [word.capitalize() for word in kept if not _is_gerund(word.lower())]
+    first, later = ("|".join(word.replace(".", r"\.") for word in group) for group in (openers, kept))
     return Form(grammar.SENTENCE.max_tokens, rf"({first})(,? ({later})){{2,{grammar.MAX_WORDS - 1}}}\.")
 
 
@@ -81,3 +84,9 @@ def _is_verb(word: str) -> bool:
     from lemminflect import getAllLemmas
 
     return word in getAllLemmas(word).get("VERB", ())
+
+
+def _is_gerund(word: str) -> bool:
+    from lemminflect import getAllLemmas
+
+    return word.endswith("ing") and "VERB" in getAllLemmas(word) and not _is_verb(word)

@@ -1,17 +1,17 @@
 """Work that runs share: each history's memory, and each clip's model outputs. Deleting it costs only time."""
 
-import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from memopro.assembly import MEMORY_ROLES, Assembly
-from memopro.errors import InputError
+from memopro.files import file_digest, write_whole
 from memopro.memory.entry import Source
 from memopro.memory.indexer import Progress
 from memopro.memory.memory import Memory
@@ -21,6 +21,7 @@ from memopro.models.journal import Journal, digest
 
 # Every clip is taken to happen at this moment, so that a prompt's dates are the same on any day.
 NOW = datetime(2026, 1, 1, 12)
+_SHAPING = (".txt", ".json", ".safetensors")
 
 
 class Cache:
@@ -33,11 +34,7 @@ class Cache:
 
     def digest(self, path: Path) -> str:
         if (real := path.resolve()) not in self._digests:
-            try:
-                with real.open("rb") as file:
-                    self._digests[real] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-            except OSError as error:
-                raise InputError(f"{path} cannot be read ({error.strerror}). Restore it.") from None
+            self._digests[real] = file_digest(path)[:32]
         return self._digests[real]
 
     def journal(self, clip: Path) -> Journal:
@@ -46,20 +43,29 @@ class Cache:
             journal = self._journals.get(name) or Journal(self._folder / "replies" / f"{name}.jsonl")
             return self._journals.setdefault(name, journal)
 
-    def memory_folder(self, assembly: Assembly, history: Path) -> Path:
+    def _memory_folder(self, assembly: Assembly, history: Path) -> Path:
         models = {role: identity(model) for role, model in assembly.roles().items() if role in MEMORY_ROLES}
-        built_from = [self.digest(history), models, assembly.config.memory.ledger, version("memopro")]
+        built_from = [self.digest(history), models, assembly.config.memory.ledger, release("memory", "models")]
         return self._folder / "memories" / digest(built_from)
 
     @contextmanager
     def memory(self, assembly: Assembly, history: Path, progress: Progress) -> Iterator[Memory]:
-        """Remembering is incremental, so this builds it, finishes it, or finds nothing to do."""
-        wanted = reads_history(assembly)
-        memory = assembly.memory(self.memory_folder(assembly, history) if wanted else None)
+        """Remembering is incremental, so a build that was stopped carries on."""
+        folder = self._memory_folder(assembly, history) if reads_history(assembly) else None
+        memory = assembly.memory(folder)
         with closing(memory.store):
-            if wanted:
+            if folder and not (folder / "built").exists():
                 memory.remember([_nameless(read_path(history))], NOW, progress)
+                write_whole(folder / "built", "")
             yield memory
+
+
+@cache
+def release(*parts: str) -> str:
+    """memopro's version, and a digest of the prompts and fitted weights in these parts, which a researcher may edit."""
+    folders = [Path(__file__).parent.parent / part for part in parts]
+    files = [path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix in _SHAPING]
+    return f"{version('memopro')}+{digest([file_digest(path) for path in files])[:8]}"
 
 
 def reads_history(assembly: Assembly) -> bool:

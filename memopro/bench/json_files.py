@@ -8,7 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from memopro.errors import InputError
+from memopro.memory.readers.faults import quote
 
+MAX_PROBLEMS = 20  # of one history or annotation: past this it is the wrong kind of file, and more would hide the rest
 MAX_BYTES = 200_000_000  # the trace of an hour's video is about 10 MB
 
 
@@ -28,12 +30,29 @@ def read_json(path: Path, shape: Any) -> Any:
 
 
 def shaped(content: Any, shape: Any, place: str) -> Any:
+    problems: list[str] = []
+    value = fitted(content, shape, place, problems)
+    if problems:
+        raise InputError(problems[0])
+    return value
+
+
+def fitted(content: Any, shape: Any, place: str, problems: list[str]) -> Any:
+    """The content as `shape`, or None, with each of its faults added to `problems`."""
     try:
         return _adapter(shape).validate_python(content)
     except ValidationError as error:
-        problem = error.errors()[0]
-        parts = [place, ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]
-        raise InputError(f"{': '.join(filter(None, parts))}. Correct it there.") from None
+        for fault in error.errors()[:MAX_PROBLEMS]:
+            said = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] in ("model_type", "dict_type"):
+                said = "Input should be a JSON object"
+            if said.startswith("Input should"):
+                said = f"{quote(fault['input'])}{said.removeprefix('Input')}"
+            elif fault["type"] == "missing":
+                said = "it is missing"
+            parts = [place, ".".join(map(str, fault["loc"])), said]
+            problems.append(f"{': '.join(filter(None, parts))}. Correct it there.")
+        return None
 
 
 _adapter = cache(TypeAdapter)

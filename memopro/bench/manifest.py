@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from pydantic import BaseModel
 
 from memopro.assembly import Assembly
 from memopro.bench.answers import Answers
-from memopro.bench.cache import Cache
+from memopro.bench.cache import Cache, release
 from memopro.bench.dataset import Sample
 from memopro.bench.json_files import read_json
 from memopro.config.models import TRANSPORT_KEYS
@@ -31,7 +30,8 @@ class Manifest(BaseModel):
     """The config, less the models and all that cannot change a decision."""
     models: dict[str, dict[str, Any]]
     data: str
-    uids: list[str]
+    samples: dict[str, int]
+    """Each uid, and the size of its history in bytes."""
 
 
 def describe(
@@ -40,12 +40,12 @@ def describe(
     """`answers` are those that an oracle is told."""
     files = sorted((sample.uid, cache.digest(sample.clip), cache.digest(sample.history)) for sample in samples)
     return Manifest(
-        memopro=version("memopro"),
+        memopro=release("agent", "memory", "models"),
         label=label,
         settings=dict(_settings(assembly)),
         models={role: identity(settings) for role, settings in assembly.roles().items()},
         data=digest([files, answers]),
-        uids=[sample.uid for sample in samples],
+        samples={sample.uid: sample.history.stat().st_size for sample in samples},
     )
 
 
@@ -66,6 +66,19 @@ def check(run: Path, wanted: Manifest) -> None:
         raise InputError(f"{run} holds traces but no {_NAME}, so it cannot be resumed. Give --out a new folder.")
     if difference := next(_differences(found, wanted), None):
         raise InputError(f"{run} was begun with {difference}. Resume it as it was, or give --out a new folder.")
+
+
+def check_histories(run: Path, found: Manifest, samples: Sequence[Sample]) -> None:
+    """A set and its negatives have the same uids, so they are easily mixed up."""
+    for sample in samples:
+        if (
+            sample.uid in found.samples
+            and sample.history.exists()
+            and sample.history.stat().st_size != found.samples[sample.uid]
+        ):
+            raise InputError(
+                f"{run} was made with another history than {sample.history}. Give the set that it was run on."
+            )
 
 
 def _settings(assembly: Assembly) -> Iterator[tuple[str, Any]]:

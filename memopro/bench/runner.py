@@ -1,12 +1,13 @@
 """Runs the agent on each sample, with that sample's history and with nothing said, and saves each trace as it ends."""
 
 import json
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from memopro.agent import grammar
 from memopro.agent.trace import Trace
 from memopro.agent.watching import watch
 from memopro.assembly import Assembly
@@ -14,18 +15,18 @@ from memopro.bench import manifest
 from memopro.bench.answers import load_answers
 from memopro.bench.cache import NOW, Cache
 from memopro.bench.dataset import Sample
+from memopro.bench.json_files import read_json
 from memopro.bench.oracle import told
-from memopro.errors import InputError, ReplyError
+from memopro.config.models import ModelSettings
+from memopro.errors import InputError, ReplyError, TooLargeError
 from memopro.files import make_folder, write_whole
 from memopro.memory.indexer import Progress, unwatched
+from memopro.models.chat import Message
+from memopro.models.deferred import StoppedError
 from memopro.models.journal import keeping
 from memopro.video.source import open_video
 
 _JOBS_ON_A_SERVER = 16
-
-
-class _StoppedError(Exception):
-    """The run is ending, so this clip is left for the next."""
 
 
 class Run:
@@ -37,7 +38,6 @@ class Run:
         self._assembly, self._label, self._samples, self._out, self._cache = assembly, label, samples, out, cache
         oracle = assembly.config.oracle
         self._answers = load_answers(data, (s.uid for s in samples)) if oracle.evidence or oracle.window else {}
-        self._stopping = threading.Event()
         make_folder(out)
         assembly.download()
         self._manifest = manifest.describe(assembly, label, samples, self._answers, cache)
@@ -51,7 +51,16 @@ class Run:
         # With fewer videos than shards, that would leave shards idle.
         groups = list(videos.values()) if len(videos) >= shards else [[sample] for sample in self._samples]
         own = [sample for group in groups[shard::shards] for sample in group]
-        return [sample for sample in own if not (self._out / "traces" / f"{sample.uid}.json").exists()]
+        return [sample for sample in own if not self._is_finished(sample)]
+
+    def _is_finished(self, sample: Sample) -> bool:
+        """A clip with a failed decision has a trace, but no score until it is run again."""
+        path = self._out / "traces" / f"{sample.uid}.json"
+        return path.exists() and not read_json(path, dict[str, Any]).get("failed_decisions")
+
+    def probe(self) -> None:
+        if self.unfinished():
+            probe(self._assembly, self._assembly.roles()["generator"])
 
     def play(
         self, samples: Sequence[Sample], jobs: int | None = None, progress: Progress = unwatched
@@ -66,20 +75,19 @@ class Run:
             playing = {pool.submit(self._play, sample, self._check_stopping): sample for sample in samples}
             yield from ((playing.pop(future), future.result()) for future in as_completed(playing))
         finally:
-            self._stopping.set()
+            self._assembly.stopping.set()
             pool.shutdown(cancel_futures=True)
-            self._stopping.clear()
+            self._assembly.stopping.clear()
 
     def _play(self, sample: Sample, progress: Progress) -> Trace:
         """A sample that fails goes to `failed/`, not `traces/`, so that no scorer can take it for silence."""
         trace = Trace(sample.uid, self._label, self._assembly.config)
         # These spoil one sample. A model that is out of reach would spoil them all, and stops the run.
-        with suppress(InputError, ReplyError), trace.recording():
+        with suppress(InputError, ReplyError, TooLargeError), trace.recording():
             self._watch(sample, trace, progress)
         manifest.check(self._out, self._manifest)  # another shard may have begun with other settings
         finished, failed = (self._out / folder / f"{sample.uid}.json" for folder in ("traces", "failed"))
         path = finished if trace.status == "complete" else failed
-        make_folder(path.parent)
         write_whole(path, json.dumps(trace.to_json(), indent=1))
         if path == finished:
             failed.unlink(missing_ok=True)
@@ -90,12 +98,22 @@ class Run:
         video = open_video(sample.clip, assembly.config.video.reader)
         with self._cache.memory(assembly, sample.history, progress) as memory:
             trace.loops = memory.loops()
-            agent, answers = assembly.agent(memory, with_answers=True), self._answers.get(sample.uid)
+            agent, answers = assembly.agent(memory, NOW.date, with_answers=True), self._answers.get(sample.uid)
             steps = told(agent, answers, assembly.config.oracle, NOW) if answers else agent
-            with keeping(self._cache.journal(sample.clip)):
+            with keeping(journal := self._cache.journal(sample.clip)) as asked:
                 for decision in watch(steps, assembly.sampler(), video.each_second(), trace):
+                    if decision.error:  # the last reply before a failure may be its cause
+                        journal.retract(asked[-1:])
+                    asked.clear()
                     progress(f"Watching {sample.uid}", round(decision.view.t), round(video.duration or 0))
 
     def _check_stopping(self, stage: str, done: int, total: int) -> None:
-        if self._stopping.is_set():
-            raise _StoppedError
+        if self._assembly.stopping.is_set():
+            raise StoppedError
+
+
+def probe(assembly: Assembly, model: ModelSettings) -> None:
+    """One tiny request to a server, so that a missing key or adapter is found now, and not after days."""
+    if model.url:
+        with suppress(ReplyError):
+            assembly.chat(model).reply([Message("user", "Answer yes or no: is snow white?")], grammar.YES_OR_NO)

@@ -72,6 +72,7 @@ def table(
     """Run and score every row of a table, in both modes, and write Markdown, CSV, LaTeX and a plot."""
     from memopro.assembly import Assembly
     from memopro.bench.cache import Cache
+    from memopro.bench.runner import probe
     from memopro.bench.scoring.judges import judge_of
     from memopro.bench.tables import definition, formats, lines
     from memopro.bench.tables.making import Making
@@ -81,16 +82,22 @@ def table(
     profile = config or spec.config
     cells = definition.cells(spec, profile, changes, [mode.value] if mode else ["window", "streaming"], adapter)
     making = Making(stem, spec, list(cells), data, limit, out, Cache(cache or out / "cache"))
-    judging = Config.load(judge) if judge else Config.load(profile, changes)
+    judging = Assembly(Config.load(judge) if judge else Config.load(profile, changes), making.pool)
+    judged_by = None if timing_only else judge_of(judging)
     remark(making.forecast(judged=not timing_only))
     if plan:
         return
-    failed = sum(_play(label, one, part, jobs) for label, one in making.runs())
+    runs = making.runs()
+    for one in runs.values():
+        one.probe()
+    if judged_by and not shard and any(one.unfinished() for one in runs.values()):
+        probe(judging, judged_by.settings)
+    failed = sum(_play(label, one, part, jobs) for label, one in runs.items())
     if shard:
         remark("When every shard has ended, run this without --shard to score and write the table.")
     else:
         with progress() as advance:
-            made = making.result(profile, None if timing_only else judge_of(Assembly(judging, making.pool)), advance)
+            made = making.result(profile, judged_by, advance)
         rows = [{"condition": line.label, "mode": line.mode, **(line.score or {})} for line in made.lines]
         for row in rows if as_json else [{}]:
             result(as_json, row, formats.markdown(made))
@@ -102,13 +109,16 @@ def table(
 
 def _play(label: str, one: "Run", shard: tuple[int, int], jobs: int | None) -> int:
     """How many clips failed."""
-    samples, failed = one.unfinished(*shard), 0
+    samples, failed, flawed = one.unfinished(*shard), 0, 0
     remark(f"{label}: {len(samples)} clip(s) to run.")
     with progress() as advance:
         for n, (sample, trace) in enumerate(one.play(samples, jobs, advance), 1):
             failures = f", and {len(trace.failures)} of {len(trace.decisions)} decisions failed" * bool(trace.failures)
             remark(f"{n}/{len(samples)} {sample.uid}: {trace.error or f'spoke {len(trace.fires)} time(s){failures}'}")
             failed += trace.status != "complete"
+            flawed += trace.status == "complete" and bool(trace.failures)
+    if flawed:
+        remark(f"{flawed} clip(s) had a failed decision, and so will have no score. Run this again to retry them.")
     return failed
 
 

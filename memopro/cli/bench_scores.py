@@ -110,8 +110,8 @@ def _report(figures: dict[str, Any]) -> str:
         "Scored: {n} positives, {negatives} negatives. "
         "Left out: {failed} failed, {missing} missing, {unjudged} unjudged.".format_map(figures)
     )
-    if figures["decisions"]:
-        lines.append("{failed_decisions} of {decisions} decisions failed.".format_map(figures))
+    if figures["failed_decisions"]:
+        lines.append("The failed clips hold {failed_decisions} failed decision(s).".format_map(figures))
     lines += ["", *(f"{name:21}{shown(figures, key)}" for key, name in HEADINGS.items() if figures[key] is not None)]
     lines += ["", "Shares are in percent, with 95% intervals."]
     if (second := figures.get("second_judge")) and second["reminders"]:

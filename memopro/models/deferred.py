@@ -11,10 +11,15 @@ from memopro.models.hub import identity
 from memopro.models.journal import kept
 
 
+class StoppedError(Exception):
+    """The work that wanted this reply has been called off, from another thread."""
+
+
 class DeferredChat:
     """Requests past `at_once` wait here, where no deadline is running."""
 
-    def __init__(self, settings: ModelSettings, at_once: int = 1) -> None:
+    def __init__(self, settings: ModelSettings, at_once: int = 1, stopping: threading.Event | None = None) -> None:
+        self._stopping = stopping or threading.Event()
         self._settings, self._lock, self._turn = settings, threading.Lock(), threading.Semaphore(at_once)
         self._model: ChatModel | None = None
 
@@ -25,6 +30,8 @@ class DeferredChat:
         with self._lock:
             self._model = self._model or _open(self._settings)
         with self._turn:
+            if self._stopping.is_set():
+                raise StoppedError
             return self._model.reply(messages, form)
 
     @cached_property

@@ -21,6 +21,7 @@ _MAX_TOKENS = 256
 class Embedder:
     def __init__(self, settings: EmbedderSettings) -> None:
         self.settings = settings
+        self._lock = threading.Lock()  # the model is loaded once, and its tokenizer serves one thread at a time
         # All that changes a stored vector.
         parts = [settings.name, settings.revision, settings.pooling, settings.query_prefix, settings.passage_prefix]
         self.signature = " ".join(part.strip() for part in parts if part)
@@ -34,7 +35,8 @@ class Embedder:
     def _embed(self, texts: Sequence[str]) -> Vectors:
         if not texts:
             return np.empty((0, 0), np.float32)
-        return unit(self._backend.embed(texts))
+        with self._lock:
+            return unit(self._backend.embed(texts))
 
     @cached_property
     def _backend(self) -> Any:
@@ -59,14 +61,12 @@ class _LocalEmbeddings:
             self._model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
             prepack(self._model)
         self._name, self._pooling = settings.name, settings.pooling
-        self._lock = threading.Lock()  # a tokenizer serves one thread at a time
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         import torch
         from torch.nn.utils.rnn import pad_sequence
 
-        with self._lock:
-            tokens = self._tokenizer(list(texts), truncation=True, max_length=_MAX_TOKENS)["input_ids"]
+        tokens = self._tokenizer(list(texts), truncation=True, max_length=_MAX_TOKENS)["input_ids"]
         vectors = np.empty((len(texts), self._model.config.hidden_size), np.float32)
         for batch in by_length([len(row) for row in tokens]):
             ids = pad_sequence([torch.tensor(tokens[n]) for n in batch], True, -1).to(self._model.device)

@@ -6,7 +6,7 @@ Models answer at temperature 0, so an answer can stand for the next. Nothing is 
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -34,7 +34,7 @@ class Journal:
 
     def answer(self, key: str, ask: Callable[[], Any]) -> Any:
         """A kept answer is metered as it was at first, so that a method's cost does not depend on what ran before."""
-        if row := self._rows.get(key):
+        if (row := self._rows.get(key, {})).get("answer") is not None:
             count_cost(*row["cost"], reused=True)
             return row["answer"]
         try:
@@ -44,6 +44,11 @@ class Journal:
             count_cost(*(spent := [cost.calls, cost.prompt_tokens, cost.completion_tokens]))
         self._append({"version": FORMAT, "key": key, "answer": answer, "cost": spent})
         return answer
+
+    def retract(self, keys: Iterable[str]) -> None:
+        """An answer that its asker could not use must be asked for again."""
+        for key in keys:
+            self._append({"version": FORMAT, "key": key, "answer": None})
 
     def _append(self, row: dict[str, Any]) -> None:
         with self._lock:
@@ -58,22 +63,28 @@ class Journal:
                 ) from error
 
 
-_current: ContextVar[Journal | None] = ContextVar("journal", default=None)
+_current: ContextVar[tuple[Journal, list[str]] | None] = ContextVar("journal", default=None)
 
 
 @contextmanager
-def keeping(journal: Journal) -> Iterator[None]:
-    token = _current.set(journal)
+def keeping(journal: Journal) -> Iterator[list[str]]:
+    """Yields a list that gains the key of each question asked."""
+    asked: list[str] = []
+    token = _current.set((journal, asked))
     try:
-        yield
+        yield asked
     finally:
         _current.reset(token)
 
 
 def kept(question: Callable[[], object], ask: Callable[[], Any]) -> Any:
     """The answer, which must be plain JSON data. `question` gives all that it depends on."""
-    journal = _current.get()
-    return journal.answer(digest(question()), ask) if journal else ask()
+    if (current := _current.get()) is None:
+        return ask()
+    journal, asked = current
+    answer = journal.answer(key := digest(question()), ask)
+    asked.append(key)
+    return answer
 
 
 def digest(content: object) -> str:

@@ -48,7 +48,7 @@ class Reading:
 class LineReader:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        self._lock = threading.Lock()  # a tokenizer serves one thread at a time
+        self._lock = threading.Lock()  # the model is loaded once, and its tokenizer serves one thread at a time
 
     def read(self, lines: Sequence[str]) -> list[Reading]:
         """What kind of open matter each line is, if any, and which of its words are cues."""
@@ -80,8 +80,8 @@ class LineReader:
     def _states(self, inputs: Sequence[Any]) -> Iterator[tuple[int, Any, Any]]:
         if not inputs:
             return
-        tokenizer, encoder, _ = self._parts
         with self._lock:
+            tokenizer, encoder, _ = self._parts
             encodings = tokenizer(list(inputs), truncation=True, max_length=MAX_TOKENS).encodings
         count_call(sum(map(len, encodings)), 0)
         for batch in by_length([len(encoding) for encoding in encodings]):

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from memopro.config.models import ModelSettings
-from memopro.errors import InputError, ModelError, ReplyError
+from memopro.errors import InputError, ModelError, ReplyError, TooLargeError
 from memopro.models.meter import count_call
 
 Route = Literal["chat.completions", "embeddings"]
@@ -24,14 +24,13 @@ FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8.0  # The OpenAI client's own backoff.
 QUOTE_LENGTH = 200
 
 # Servers disagree on the status of these refusals, so their words decide. Asking again cures none of them.
+_TOO_LONG = r"context[ _](length|size|window)|max(imum)?[ _-]model[ _-]len"
 _REMEDIES = {
     r"insufficient_quota|exceeded your current quota": "The account's quota is spent: add credit or raise its limit.",
     r"at most \d+ image|too many images|only supports one image": (
         "Send fewer frames, or raise the server's image limit (vLLM: --limit-mm-per-prompt)."
     ),
-    r"context[ _](length|size|window)|max(imum)?[ _-]model[ _-]len": (
-        "Send fewer or smaller frames, or give the server a longer context."
-    ),
+    _TOO_LONG: ("Send fewer or smaller frames, or give the server a longer context."),
     r"model_not_found|\bmodel\b.*(not found|does not exist)|is pinned to": (
         "Set the model's name, or its adapter, to one that the server lists under /models."
     ),
@@ -157,7 +156,8 @@ class Endpoint:
         remedy = next((remedy for words, remedy in _REMEDIES.items() if re.search(words, answer.text, re.I)), None)
         if remedy is None and (answer.status in (408, 409, 429) or answer.status >= 500):
             return
-        raise ModelError(f"{refused}{self._quote(_complaint(answer.text))}. {remedy or self._remedy(answer.status)}")
+        kind = TooLargeError if answer.status == 413 or re.search(_TOO_LONG, answer.text, re.I) else ModelError
+        raise kind(f"{refused}{self._quote(_complaint(answer.text))}. {remedy or self._remedy(answer.status)}")
 
     def _remedy(self, status: int) -> str:
         if status == 403:

@@ -6,14 +6,15 @@ import threading
 import pytest
 from commands import sensible, served_profile
 from data_sets import DRIPS, add_sample
-from mock_server import MockServer, completion, prompt_text
+from mock_server import MockServer, completion, failure, prompt_text
 
 from memopro import Agent, Config, Memory
 from memopro.assembly import Assembly
 from memopro.bench.cache import Cache
 from memopro.bench.dataset import samples
 from memopro.bench.runner import Run
-from memopro.errors import InputError
+from memopro.bench.scoring.scores import score
+from memopro.errors import InputError, ModelError
 
 
 def begin(server, data, name, *conditions, settings=None, cache=None):
@@ -38,7 +39,17 @@ def data(tmp_path):
 @pytest.mark.parametrize("mode", ["window", "streaming"])
 def test_the_agent_cannot_see_the_answers_or_the_clips_length(tmp_path, mode):
     """Two samples that differ in all that is secret get the very same requests, for as long as both last."""
-    short = add_sample(tmp_path / "1/set", "aaa_0-4", [0, 1], seconds=4, memory="One", target="tap", tag="evidence")
+    short = add_sample(
+        tmp_path / "1/set",
+        "aaa_0-4",
+        [0, 1],
+        seconds=4,
+        memory="One",
+        target="tap",
+        tag="evidence",
+        title="The tap",
+        episode_id="planted",
+    )
     long = add_sample(tmp_path / "2/set", "bbb_9-18", None, seconds=9, tag="filler")
     (short / "windows.json").write_text("not even JSON")
     requests = []
@@ -141,11 +152,37 @@ def test_a_failed_clip_leaves_no_trace_and_is_tried_again(server, data):
     assert play(server, data, "run") == {}
 
 
+def test_a_malformed_reply_costs_its_clip_its_score_until_a_rerun_asks_again(server, data):
+    def rambling(body):
+        return "hm" if "You have already said" in str(body) else sensible(body)
+
+    with MockServer(rambling) as broken:
+        assert len(play(broken, data, "run")["a"]["fires"]) == 1
+    found = score(data, data.parent / "run", None).to_json()
+    assert (found["n"], found["failed"], found["failed_decisions"]) == (0, 1, 1)
+    assert play(server, data, "run")["a"]["failed_decisions"] == 0
+    assert (len(asked(server, "From memory")), score(data, data.parent / "run", None).to_json()["n"]) == (1, 1)
+
+
+def test_a_request_that_is_too_long_fails_its_clip_and_a_wrong_key_stops_the_run(data):
+    with MockServer(failure(400, "This model's maximum context length is 8 tokens")) as small:
+        assert play(small, data, "run")["a"]["status"] == "failed"
+    with MockServer(failure(401)) as locked, pytest.raises(ModelError, match="key"):
+        play(locked, data, "run", jobs=2)
+
+
+def test_a_run_is_not_scored_against_its_sets_negatives(server, data):
+    play(server, data, "run")
+    negatives = add_sample(data.parent / "negatives", "a", None, lines=["Walked the dog"])
+    with pytest.raises(InputError, match="another history"):
+        score(negatives, data.parent / "run", None)
+
+
 def test_it_refuses_to_resume_with_another_config_model_or_data(server, data):
     begin(server, data, "run", settings={"models.main.name": "mistyped"})
     play(server, data, "run")
     recorded = json.loads((data.parent / "run/run.json").read_text())
-    assert (recorded["version"], recorded["uids"], recorded["settings"]["gate.kind"]) == (1, ["a"], "llm")
+    assert (recorded["version"], list(recorded["samples"]), recorded["settings"]["gate.kind"]) == (1, ["a"], "llm")
     with pytest.raises(InputError, match=r"retriever\.k = 4, not 9"):
         begin(server, data, "run", settings={"retriever.k": 9})
     with pytest.raises(InputError, match=r"the \w+ model .*v2"):

@@ -25,11 +25,13 @@ def submit(tmp_path):
 
 
 def test_a_task_runs_its_shard_against_its_own_server(submit, tmp_path):
+    (tmp_path / "tuned").mkdir()
+    (tmp_path / "tuned/adapter_model.safetensors").write_bytes(b"")
     done = submit('echo "$@" > served; exec tail -f /dev/null', ADAPTER="tuned")
     served = (tmp_path / "served").read_text().split()
     port = served[served.index("--port") + 1]
-    assert done.stdout.startswith(f"bench table main SET --shard 3/8 --set models.main.url=http://127.0.0.1:{port}/v1")
-    assert "grpo=tuned" in served
+    assert done.stdout.startswith("bench table main SET --adapter grpo-e3b0c442 --shard 3/8")
+    assert f"models.main.url=http://127.0.0.1:{port}/v1" in done.stdout and "grpo-e3b0c442=tuned" in served
 
 
 def test_a_server_that_dies_ends_the_task(submit):

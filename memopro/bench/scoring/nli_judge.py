@@ -1,4 +1,4 @@
-"""The local judge: a small NLI model reads the reminder against the memories. It sees no frame, and never says BASIC."""
+"""The local judge: a small NLI model reads the reminder against the memories. It sees no frame."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

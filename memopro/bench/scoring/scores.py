@@ -45,8 +45,8 @@ class Score:
 
 
 def score(data: Path, run: Path, judge: Judge | None, progress: Progress = unwatched) -> Score:
-    uids = dict.fromkeys(sample_in(data, uid, place).uid for place, uid in listed(listing_of(data)))
-    traces = read_traces(run, list(uids))
+    samples = dict.fromkeys(sample_in(data, uid, place) for place, uid in listed(listing_of(data)))
+    traces = read_traces(run, list(samples))
     answers = load_answers(data, traces.fires)
     if judge is None:
         clips = {uid: outcome(fires, answers[uid], lambda *_: "GOOD") for uid, fires in traces.fires.items()}

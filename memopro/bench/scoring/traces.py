@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from memopro.bench.dataset import Sample
 from memopro.bench.json_files import read_json, shaped
-from memopro.bench.manifest import read_manifest
+from memopro.bench.manifest import check_histories, read_manifest
 from memopro.bench.scoring.protocol import Fire
 from memopro.errors import InputError
 from memopro.models.meter import Cost
@@ -59,19 +60,20 @@ class Traces:
             "failed": len(self.failed),
             "missing": len(self.missing),
             "decisions": self.decisions or None,
-            "failed_decisions": self.failed_decisions if self.decisions else None,
+            "failed_decisions": self.failed_decisions,
             "calls_per_decision": round(self.calls / self.decisions, 2) if self.decisions else None,
             "tokens_per_decision": round(self.tokens / self.decisions) if self.decisions else None,
         }
 
 
-def read_traces(run: Path, listed: Sequence[str]) -> Traces:
+def read_traces(run: Path, listed: Sequence[Sample]) -> Traces:
     """A run on part of a set is owed only that part."""
     if not (run / "traces").is_dir():
         raise InputError(f"{run} has no folder called traces. Give the folder that `bench run --out` wrote.")
     manifest, traces = read_manifest(run), Traces()
-    owed = set(manifest.uids if manifest else listed)
-    for uid in (uid for uid in listed if uid in owed):
+    if manifest:
+        check_histories(run, manifest, listed)
+    for uid in (sample.uid for sample in listed if manifest is None or sample.uid in manifest.samples):
         if (path := run / "traces" / f"{uid}.json").exists():
             _add(traces, path)
         else:
@@ -90,12 +92,15 @@ def _add(traces: Traces, path: Path) -> None:
         raise InputError(f"{path} is {least.paradigm}, but the traces before it are not. Give each mode its own run.")
     traces.paradigm, traces.label = least.paradigm, least.config_label
     ours: _Ours | None = shaped(content, _Ours, str(path)) if content.get("format") == "memopro.trace" else None
-    if ours and ours.status != "complete":
+    decisions = ours.decisions if ours else []
+    failures = sum(decision.outcome == "failed" for decision in decisions)
+    traces.failed_decisions += failures
+    # Nobody knows whether a failed decision would have spoken, so its clip cannot be scored.
+    if failures or (ours and ours.status != "complete"):
         traces.failed.append(least.uid)
         return
     traces.fires[least.uid] = [Fire(fire.t, fire.answer.strip()) for fire in least.fires]
-    for decision in ours.decisions if ours else ():
+    for decision in decisions:
         traces.decisions += 1
-        traces.failed_decisions += decision.outcome == "failed"
         traces.calls += sum(cost.calls for cost in decision.stages.values())
         traces.tokens += sum(cost.prompt_tokens + cost.completion_tokens for cost in decision.stages.values())

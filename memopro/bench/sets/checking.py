@@ -10,10 +10,9 @@ from typing import Any
 
 from memopro.bench.answers import Target, Trigger, Window, Windows
 from memopro.bench.dataset import Sample, listed, listing_of, sample_in
-from memopro.bench.json_files import read_json
+from memopro.bench.json_files import fitted, read_json
 from memopro.bench.sets.cutting import measure
 from memopro.bench.sets.parts import END_SLACK_S, Visibility, read_history
-from memopro.bench.sets.rows import fitted
 from memopro.errors import InputError
 from memopro.memory.readers.faults import quote
 from memopro.video.file import VideoFile

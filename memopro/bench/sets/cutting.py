@@ -12,8 +12,8 @@ from av.container import InputContainer
 
 from memopro.bench.json_files import shaped
 from memopro.bench.sets.encoding import Codec, encode
-from memopro.bench.sets.layout import replacing
 from memopro.errors import InputError, MemoproError
+from memopro.files import replacing
 from memopro.video.clock import FALLBACK_RATE
 from memopro.video.container import COPY_AGAIN, is_mp4, opened
 from memopro.video.file import shown_frames

@@ -10,7 +10,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from memopro.errors import InputError, MemoproError
+from memopro.errors import InputError
+from memopro.files import replacing
 
 PARTS = ("clips", "full_history", "trigger", "memory", "visibility")
 
@@ -44,24 +45,6 @@ def link_or_copy(source: Path, target: Path) -> None:
             partial.hardlink_to(source.resolve())
         except OSError:
             shutil.copyfile(source, partial)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a place to write, which becomes `path` if the block ends well."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.unlink(missing_ok=True)  # a killed run may have left a link there
-        try:
-            yield partial
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise MemoproError(
-            f"{path} could not be written ({error.strerror}). Free some space, or choose another place."
-        ) from error
 
 
 def check_free(out: Path, mark: str) -> None:

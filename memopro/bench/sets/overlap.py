@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from memopro.bench.sets.parts import Line
+from memopro.memory.extraction import EPISODE_GAP_S
 from memopro.memory.words import stems
 
-EVENT_GAP_S = 60  # the benchmark's own rule for splitting lines into events
 REACH = 6  # lines read together. Any long stretch would share many words with anything.
 
 Passage = tuple[int, ...]  # positions in the history
@@ -44,4 +44,4 @@ def passages(lines: Sequence[Line]) -> list[Passage]:
 
 
 def _one_event(before: Line, line: Line) -> bool:
-    return (before.day, before.tag) == (line.day, line.tag) and abs(line.t - before.t) <= EVENT_GAP_S
+    return (before.day, before.tag) == (line.day, line.tag) and abs(line.t - before.t) <= EPISODE_GAP_S

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from memopro.bench.sets.rows import MAX_PROBLEMS, Row, fitted, read_rows
+from memopro.bench.json_files import MAX_PROBLEMS, fitted
+from memopro.bench.sets.rows import Row, read_rows
 from memopro.memory.readers import limits
 from memopro.memory.readers.faults import quote
 

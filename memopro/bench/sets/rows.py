@@ -3,19 +3,15 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from memopro.errors import InputError
 from memopro.memory.readers.decoding import decode
-from memopro.memory.readers.faults import quote, reported_as
+from memopro.memory.readers.faults import reported_as
 from memopro.memory.readers.files import file_bytes
 from memopro.memory.readers.json_notes import GAP
 
-MAX_PROBLEMS = 20  # of one history or annotation: past this it is the wrong kind of file, and more would hide the rest
 MAX_BROKEN_LINES = 100  # the json module reads from the top of the file to place each
 
 
@@ -40,24 +36,6 @@ def read_rows(path: Path, problems: list[str]) -> Iterator[Row]:
             yield item
     if empty and len(problems) == before:
         problems.append(f"{path} has no rows. Restore it, or check the path.")
-
-
-def fitted(content: Any, shape: Any, place: str, problems: list[str]) -> Any:
-    """The content as `shape`, or None, with each of its faults added to `problems`."""
-    try:
-        return _adapter(shape).validate_python(content)
-    except ValidationError as error:
-        for fault in error.errors()[:MAX_PROBLEMS]:
-            said = fault["msg"].removeprefix("Value error, ")
-            if fault["type"] in ("model_type", "dict_type"):
-                said = "Input should be a JSON object"
-            if said.startswith("Input should"):
-                said = f"{quote(fault['input'])}{said.removeprefix('Input')}"
-            elif fault["type"] == "missing":
-                said = "it is missing"
-            parts = [place, ".".join(map(str, fault["loc"])), said]
-            problems.append(f"{': '.join(filter(None, parts))}. Correct it there.")
-        return None
 
 
 def _values(path: Path, text: str, problems: list[str]) -> Iterator[Row]:
@@ -97,6 +75,3 @@ def _items(row: Row) -> list[Row]:
     if isinstance(value, list):
         return [Row(f"{row.place}, item {number}", item) for number, item in enumerate(value, 1)]
     return [row]
-
-
-_adapter = cache(TypeAdapter)

@@ -8,9 +8,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from memopro.bench.answers import Target, Windows
 from memopro.bench.dataset import file_name, listed
+from memopro.bench.json_files import fitted
 from memopro.bench.sets.encoding import Codec
 from memopro.bench.sets.parts import END_SLACK_S, Seconds, Visibility
-from memopro.bench.sets.rows import Row, fitted, read_rows
+from memopro.bench.sets.rows import Row, read_rows
 from memopro.memory.readers.faults import quote
 
 MAX_HEIGHT = 4320

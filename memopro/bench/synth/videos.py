@@ -1,6 +1,5 @@
 """Finds the source videos, checks them, and knows each by its content."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from memopro.bench.sets.cutting import measure
 from memopro.errors import InputError
+from memopro.files import file_digest
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def checked(files: Sequence[Path], on_done: Callable[[int], None]) -> list[Video
     for done, path in enumerate(files):
         on_done(done)
         measured = measure(path)  # a header's length may lie, and this also finds a file that is cut short
-        video = Video(path, _digest(path), round(measured.duration, 3), measured.height)
+        video = Video(path, file_digest(path), round(measured.duration, 3), measured.height)
         if (first := videos.setdefault(video.digest, video)) is not video:
             log.warning("%s is left out, being a copy of %s.", path, first.path)
     return list(videos.values())
@@ -58,8 +58,3 @@ def _under(folder: Path, out: Path) -> Iterator[Path]:
 
 def _refuse(error: OSError) -> None:
     raise InputError(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.")
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

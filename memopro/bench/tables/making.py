@@ -1,6 +1,6 @@
 """Takes a table from its definition to its files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +47,12 @@ class Making:
             check_judgeable(self._data, positives)
         return forecast(list(self._assemblies.values()), self._samples, len(positives) * judged, self._cache)
 
-    def runs(self) -> Iterator[tuple[str, Run]]:
-        for name, assembly in self._assemblies.items():
-            yield name, Run(assembly, name, self._data, self._samples, self._folder(name), self._cache)
+    def runs(self) -> dict[str, Run]:
+        """All at once, so that a row which cannot be resumed is refused before the others are played."""
+        return {
+            name: Run(assembly, name, self._data, self._samples, self._folder(name), self._cache)
+            for name, assembly in self._assemblies.items()
+        }
 
     def result(self, profile: str, judge: Judge | None, progress: Progress) -> Result:
         scores = {name: score(self._data, self._folder(name), judge, progress).to_json() for name in self._assemblies}
@@ -62,7 +65,8 @@ class Making:
     def write(self, result: Result, judged: bool) -> list[Path]:
         from memopro.bench.tables.plot import plot
 
-        stem = self._name if judged else f"{self._name}-timing-only"
+        modes = {cell.mode for cell in self._cells}
+        stem = "-".join([self._name, *(modes if len(modes) == 1 else []), *([] if judged else ["timing-only"])])
         writers = {"md": formats.markdown, "csv": formats.spreadsheet, "tex": formats.latex, "png": plot}
         for suffix, writer in writers.items():
             write_whole(self._out / f"{stem}.{suffix}", writer(result))

@@ -87,7 +87,7 @@ def test_the_sets_windows_win_over_the_traces_and_windows_json_over_both(data, t
         ("set/memory/a.json", "[]", "--timing-only"),
         ("run/traces/a.json", '{"uid": "a",\n', "a.json line 2"),
         ("run/traces/a.json", "[" * 100_000, "nested too deeply"),
-        ("run/traces/a.json", '{"uid": "a", "paradigm": "windowed", "config_label": ""}', "fires: Field required"),
+        ("run/traces/a.json", '{"uid": "a", "paradigm": "windowed", "config_label": ""}', "fires: it is missing"),
     ],
     ids=range(6),
 )
