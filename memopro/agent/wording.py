@@ -6,7 +6,7 @@ from functools import lru_cache
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS
 from memopro.errors import ReplyError
-from memopro.memory.words import FUNCTION_WORDS, stem, words
+from memopro.memory.words import FUNCTION_WORDS, is_bare_verb, stem, words
 from memopro.models.chat import ChatModel, Form
 from memopro.models.prompts import render
 
@@ -58,7 +58,7 @@ def check(sentence: str, name: str, note: str) -> None:
         raise ReplyError(f"The wording {sentence!r} describes something instead of saying what to do.")
     known = {stem(word) for word in _forms(f"{name} {note}") | _PLAIN_WORDS | set(words(" ".join(_CONTRACTIONS)))}
     # The opening verb is the advice itself: a dripping tap implies "Tighten", though the note never says so.
-    claims = said[1:] if _is_verb(said[0]) else said
+    claims = said[1:] if is_bare_verb(said[0]) else said
     if added := [word for word in claims if word not in FUNCTION_WORDS and stem(word) not in known]:
         raise ReplyError(f"The wording {sentence!r} adds {', '.join(added)} to the note.")
 
@@ -80,13 +80,7 @@ def _forms(text: str) -> set[str]:
     return {*words(text), *(form for lemma in lemmas for found in getAllInflections(lemma).values() for form in found)}
 
 
-def _is_verb(word: str) -> bool:
-    from lemminflect import getAllLemmas
-
-    return word in getAllLemmas(word).get("VERB", ())
-
-
 def _is_gerund(word: str) -> bool:
     from lemminflect import getAllLemmas
 
-    return word.endswith("ing") and "VERB" in getAllLemmas(word) and not _is_verb(word)
+    return word.endswith("ing") and "VERB" in getAllLemmas(word) and not is_bare_verb(word)

@@ -2,7 +2,8 @@
 
 import re
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 import snowballstemmer
 
@@ -39,7 +40,35 @@ def stem(word: str) -> str:
         return _stemmer.stemWord(word)
 
 
+def is_bare_verb(word: str) -> bool:
+    from lemminflect import getAllLemmas
+
+    return word in getAllLemmas(word).get("VERB", ())
+
+
+def is_past_tense(word: str) -> bool:
+    """Some are bare verbs too: "put", "found", "saw"."""
+    from lemminflect import getAllLemmas, getInflection
+
+    return any(word in getInflection(verb, "VBD") for verb in getAllLemmas(word).get("VERB", ()))
+
+
 def same_object(one: str, other: str) -> bool:
     """Whether one name is the other, or a fuller form of it: "wool socks" and "sock", but not "sock drawer"."""
-    a, b = stems(one), stems(other)
+    a, b = _usual_name(stems(one)), _usual_name(stems(other))
     return bool(a and b) and ("".join(a) == "".join(b) or (a[-1] == b[-1] and (set(a) <= set(b) or set(b) <= set(a))))
+
+
+def _usual_name(name: list[str]) -> list[str]:
+    """With its ending put the usual way: "red faucet" is "red tap"."""
+    for start in range(len(name)):
+        if usual := _other_names().get(tuple(name[start:])):
+            return [*name[:start], *usual]
+    return name
+
+
+@cache
+def _other_names() -> dict[tuple[str, ...], list[str]]:
+    lines = Path(__file__).with_name("other_names.txt").read_text("utf-8").splitlines()
+    groups = [[stems(name) for name in line.split(",")] for line in lines if not line.startswith("#")]
+    return {tuple(name): group[0] for group in groups for name in group}

@@ -19,7 +19,13 @@ def test_a_faithful_sentence_is_asked_for_once():
 
 @pytest.mark.parametrize(
     "sentence",
-    ["Return the drill to Sam by Monday.", "Return the drill and its 3 batteries.", "Paula wants the drill.", NOTE],
+    [
+        "Return the drill to Sam by Monday.",
+        "Return the drill and its 3 batteries.",
+        "Paula wants the drill.",
+        "Lending the drill to Sam.",
+        NOTE,
+    ],
 )
 def test_a_new_fact_or_a_quotation_is_refused(sentence):
     with pytest.raises(ReplyError):

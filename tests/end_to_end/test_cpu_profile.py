@@ -53,6 +53,13 @@ def test_anything_else_gets_silence(memory, seen):
     assert memory.cue(seen) is None
 
 
+def test_a_jotted_note_is_a_matter_and_a_jotted_deed_is_not():
+    memory = Memory()
+    for note in ("The shower drips.", "Sharpen hedge shears.", "Fed the cat."):
+        memory.remember(text=note)
+    assert {loop.text for loop in memory.loops()} == {"The shower drips.", "Sharpen hedge shears."}
+
+
 def test_search_finds_a_line_by_its_meaning(memory):
     assert memory.search("ripped couch", k=1)[0].entry.text == DIARY[5]
 

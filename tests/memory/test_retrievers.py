@@ -105,6 +105,7 @@ def test_a_query_names_its_period(query, period):
 
 def test_a_fuller_name_is_the_same_object_and_a_compound_is_not():
     assert same_object("wool socks", "sock") and same_object("tea pot", "teapot")
+    assert same_object("red faucet", "taps") and same_object("trash can", "kitchen bin")
     assert not same_object("sock drawer", "sock") and not same_object("tennis ball", "bowling ball")
 
 
