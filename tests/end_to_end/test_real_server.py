@@ -70,6 +70,7 @@ def test_it_answers_doctor(memopro, served):
     assert remote["roles"] == ["perceiver", "gate", "generator"]
 
 
+@pytest.mark.slow
 def test_it_makes_a_decision(memopro, served, tmp_path):
     clip = write_video(tmp_path / "cup.mp4", [Image.fromarray(data.coffee())])
     (tmp_path / "notes.txt").write_text("I have to give this coffee cup back to Noor.")

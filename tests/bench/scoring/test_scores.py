@@ -5,7 +5,10 @@ from data_sets import add_sample, add_trace
 from fakes import ScriptedChat
 from footage import number_in
 
-from memopro.bench.scoring.judges import LlmJudge
+from memopro import Config
+from memopro.assembly import Assembly
+from memopro.bench.answers import Remembered
+from memopro.bench.scoring.judges import LlmJudge, judge_of
 from memopro.bench.scoring.scores import score
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ReplyError
@@ -103,3 +106,15 @@ def test_two_modes_are_never_pooled(data, tmp_path):
     add_sample(data, "b")
     with pytest.raises(InputError, match="its own run"):
         score(data, add_trace(add_trace(tmp_path / "run", "a"), "b", paradigm="streaming"), None)
+
+
+@pytest.mark.models
+def test_the_local_judge_tells_a_reminder_from_its_reverse_and_from_small_talk():
+    local = judge_of(Assembly(Config.load()))
+    memories = [Remembered(kind="episodic", text="You borrowed Ines's stepladder in May and still have it.")]
+    said = [
+        "You still have Ines's ladder, so take it back.",
+        "You gave the ladder back long ago.",
+        "Aluminium is light.",
+    ]
+    assert [local.label(text, memories, list) for text in said] == ["GOOD", "BAD", "NON_MEMORY"]
