@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from itertools import compress
 
+from memopro.memory import jottings
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import Extraction, Fact, Matter, Relation
 from memopro.memory.phrases import WEARER, clauses
 from memopro.memory.screen import Screen
-from memopro.memory.words import is_bare_verb, is_past_tense, stems
+from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
 from memopro.models.line_reader import LineReader, Odds, Reading, Word
 
-# A real matter nearly always scores above 0.95, and the passing mentions that fool the reader, below 0.9. The floor for
-# cues is low so as to take in the fridge that the shrimp is in.
-_MATTER, _CUE = 0.9, 0.08
-# A jotted note gives the reader little to go on, and needs less: least of all if it opens with a bare verb.
-_JOTTED_WORDS, _JOTTED, _COMMAND = 8, 0.55, 0.2
+_CUE = 0.08  # low, so as to take in the fridge that the shrimp is in
 # Tuned on histories with planted stories. A line that names the matter's object needs less to settle it than one that
 # does not, and a standing rule needs more. A false "continues" reopens a settled matter, so it needs most.
 _SETTLES, _SETTLES_UNNAMED, _REVOKES, _CONTINUES = 0.15, 0.7, 0.5, 0.95
@@ -41,7 +38,10 @@ class LocalExtractor:
         found = Extraction(salience={entry.key: float(score) for entry, score in zip(entries, scores, strict=True)})
         for entry in entries:
             _add_phrases(found, entry)
-        wanted = [bool(entry.box or passes) for entry, passes in zip(entries, passed, strict=True)]
+        wanted = [
+            bool(entry.box or passes or jottings.is_jotted(entry.text))
+            for entry, passes in zip(entries, passed, strict=True)
+        ]
         found.matters = self.read(list(compress(entries, wanted)))
         found.facts += [Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in _STANDING]
         return found
@@ -50,18 +50,11 @@ class LocalExtractor:
         """The matters among these entries, with no screen."""
         readings = self._reader.read([entry.text for entry in entries])
         matters = [_matter(entry, reading) for entry, reading in zip(entries, readings, strict=True)]
-        return [matter for matter in matters if matter.confidence >= _needed(matter.entry.text)]
+        return [matter for matter in matters if matter.confidence >= jottings.floor(matter.entry.text)]
 
     def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
         odds = self._reader.relate([(matter.entry.text, later.text) for matter, later in pairs])
         return [_relation(*pair, one) for pair, one in zip(pairs, odds, strict=True)]
-
-
-def _needed(text: str) -> float:
-    if not 0 < len(text.split()) <= _JOTTED_WORDS:
-        return _MATTER
-    first = text.split()[0].lower()
-    return _COMMAND if is_bare_verb(first) and not is_past_tense(first) else _JOTTED
 
 
 def _add_phrases(found: Extraction, entry: Entry) -> None:
@@ -95,6 +88,6 @@ def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
         any(set(stems(cue)[-1:]) <= said for cue in matter.cues) or len(said & set(stems(matter.entry.text))) >= _SHARED
     )
     needed = _SETTLES if named else _SETTLES_UNNAMED
-    if odds["settles"] >= max(needed, _REVOKES if matter.kind in _STANDING else 0):
+    if odds["settles"] >= max(needed, odds["continues"], _REVOKES if matter.kind in _STANDING else 0):
         return "settles"
     return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

@@ -36,7 +36,7 @@ def count_call(prompt_tokens: int, completion_tokens: int) -> None:
     count_cost(1, prompt_tokens, completion_tokens)
 
 
-def count_cost(calls: int, prompt_tokens: int, completion_tokens: int, reused: bool = False) -> None:
+def count_cost(calls: int, prompt_tokens: int, completion_tokens: int, *, reused: bool = False) -> None:
     if cost := _current.get():
         cost.calls += calls
         cost.prompt_tokens += prompt_tokens

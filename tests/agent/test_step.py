@@ -98,7 +98,7 @@ def test_a_loop_that_is_always_declined_does_not_hold_up_another():
 
 @pytest.mark.parametrize(("odds", "count"), [(0.99, 1), (0.1, 0)])
 def test_an_object_that_is_not_a_cue_needs_the_readers_word(odds, count):
-    assert len(spoken(agent_for(note("Mend the couch", 3), sees="sofa", reader=Reader(odds)))) == count
+    assert len(spoken(agent_for(note("Mend the couch", 3), sees="couch cushion", reader=Reader(odds)))) == count
 
 
 def test_a_matter_that_the_ledger_missed_is_found_among_the_hits_unless_settled():

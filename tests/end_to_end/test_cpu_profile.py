@@ -55,9 +55,10 @@ def test_anything_else_gets_silence(memory, seen):
 
 def test_a_jotted_note_is_a_matter_and_a_jotted_deed_is_not():
     memory = Memory()
-    for note in ("The shower drips.", "Sharpen hedge shears.", "Fed the cat."):
+    for note in ("The tap drips.", "Sharpen hedge shears.", "Mow the lawn.", "Fed the cat.", "The sofa is comfy."):
         memory.remember(text=note)
-    assert {loop.text for loop in memory.loops()} == {"The shower drips.", "Sharpen hedge shears."}
+    assert [loop.text for loop in memory.loops()] == ["The tap drips.", "Sharpen hedge shears.", "Mow the lawn."]
+    assert "drips" in memory.cue("faucet").text
 
 
 def test_search_finds_a_line_by_its_meaning(memory):

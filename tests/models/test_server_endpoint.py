@@ -42,7 +42,8 @@ def fatal_message(url, clock=None, **settings):
     with pytest.raises(ModelError) as caught:
         ask(url, clock, **settings)
     message = str(caught.value)
-    assert caught.type is ModelError and url in message and message.isprintable() and len(message) < 450
+    assert caught.type is (TooLargeError if "longer context" in message else ModelError)
+    assert url in message and message.isprintable() and len(message) < 450
     return message
 
 

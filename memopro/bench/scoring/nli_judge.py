@@ -1,5 +1,6 @@
 """The local judge: a small NLI model reads the reminder against the memories. It sees no frame."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,9 +11,11 @@ from memopro.bench.scoring.protocol import Label
 from memopro.models.hub import identity
 from memopro.models.nli import Nli
 
-# Advice is seldom strictly entailed, but a remark that owes nothing to the memory gets about 0.0004. Both were chosen
-# with eval/judge_agreement.py, where any floor from 0.002 to 0.05 does about as well.
-_ENTAILED, _CONTRADICTED = 0.01, 0.9
+# All were chosen with eval/judge_agreement.py. Advice is seldom strictly entailed, but a remark that owes nothing to the
+# memory gets about 0.0004, unless it is a truism: then it follows from an idle premise nearly as well.
+_ENTAILED, _CONTRADICTED, _ODDS_OVER_IDLE = 0.01, 0.9, 6
+_IDLE = "Someone is there."
+_JOINTS = re.compile(r",? (?:so|since|because|as|but) |[;:—]")
 
 
 class NliJudge:
@@ -20,10 +23,15 @@ class NliJudge:
         self._model, self.settings = model, model.settings
 
     def identity(self) -> Any:
-        return [identity(self.settings), _ENTAILED, _CONTRADICTED]
+        return [identity(self.settings), _ENTAILED, _CONTRADICTED, _ODDS_OVER_IDLE]
 
     def label(self, reminder: str, memories: Sequence[Remembered], frames: Callable[[], Sequence[Image]]) -> Label:
-        (odds,) = self._model.odds([(" ".join(memory.text for memory in memories), reminder)])
-        if odds["contradiction"] >= _CONTRADICTED:
+        known = " ".join(memory.text for memory in memories)
+        # The reason in "do this, because that" may follow from the memory where the whole does not.
+        clauses = [clause for clause in _JOINTS.split(reminder) if len(clause.split()) > 2 and clause != reminder]
+        idle, whole, *parts = self._model.odds([(_IDLE, reminder), *((known, text) for text in (reminder, *clauses))])
+        if whole["contradiction"] >= _CONTRADICTED:
             return "BAD"
-        return "GOOD" if odds["entailment"] >= _ENTAILED else "NON_MEMORY"
+        support, by_itself = max(odds["entailment"] for odds in (whole, *parts)), idle["entailment"]
+        owed_to_memory = support * (1 - by_itself) >= _ODDS_OVER_IDLE * by_itself * (1 - support)
+        return "GOOD" if support >= _ENTAILED and owed_to_memory else "NON_MEMORY"

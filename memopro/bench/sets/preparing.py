@@ -11,6 +11,7 @@ from memopro.bench.sets.histories import Histories
 from memopro.bench.sets.receipts import Receipts
 from memopro.bench.sets.specs import Spec, read_specs
 from memopro.errors import InputError
+from memopro.files import replacing
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +123,7 @@ def _carry_out(jobs: list[_Job], out: Path, verified: bool, problems: list[str],
 def _lay_out(job: _Job, finished: Receipts, verified: bool) -> None:
     spec, sample = job.spec, sample_in(finished.out, job.spec.sample_id)
     if job.source:
-        with layout.replacing(sample.clip) as partial:  # a clip that fails its checks never takes its place
+        with replacing(sample.clip) as partial:  # a clip that fails its checks never takes its place
             clips.make_clip(spec, job.source, partial)
             finished.withdraw(sample.uid)
     layout.link_or_copy(job.history, sample.history)

@@ -67,10 +67,11 @@ class Making:
 
         modes = {cell.mode for cell in self._cells}
         stem = "-".join([self._name, *(modes if len(modes) == 1 else []), *([] if judged else ["timing-only"])])
-        writers = {"md": formats.markdown, "csv": formats.spreadsheet, "tex": formats.latex, "png": plot}
-        for suffix, writer in writers.items():
-            write_whole(self._out / f"{stem}.{suffix}", writer(result))
-        return [self._out / f"{stem}.{suffix}" for suffix in writers]
+        texts = {"md": formats.markdown(result), "csv": formats.spreadsheet(result), "tex": formats.latex(result)}
+        contents: dict[str, str | bytes] = {**texts, "png": plot(result)}
+        for suffix, content in contents.items():
+            write_whole(self._out / f"{stem}.{suffix}", content)
+        return [self._out / f"{stem}.{suffix}" for suffix in contents]
 
     def _folder(self, cell: str) -> Path:
         return self._out / "runs" / self._name / cell

@@ -21,7 +21,7 @@ def plot(result: Result) -> bytes:
     height = 2.2 + 0.34 * len(result.lines) / len(modes)
     figure = Figure(figsize=(2 + 5 * len(modes), height), layout="constrained")
     models = list(dict.fromkeys(model for line in result.lines for model in line.published))
-    legend = {}
+    legend: dict[str, Any] = {}
     for mode, axes in zip(modes, figure.subplots(1, len(modes), squeeze=False)[0], strict=True):
         _panel(axes, [line for line in result.lines if line.mode == mode], result.table.headline, models)
         axes.set(title=mode, xlabel=f"{HEADINGS[result.table.headline]}, %")
@@ -29,7 +29,7 @@ def plot(result: Result) -> bytes:
     figure.suptitle(result.table.title, fontweight="bold")
     figure.supxlabel(textwrap.fill(result.method, 75 * len(modes)), fontsize=8)
     if legend:
-        figure.legend(legend.values(), legend.keys(), loc="outside right center", frameon=False, fontsize=8)
+        figure.legend(list(legend.values()), list(legend), loc="outside right upper", frameon=False, fontsize=8)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=130)
     return png.getvalue()

@@ -1,0 +1,27 @@
+"""How sure the reader must be that a line is a matter. A jotted note gives it little to go on, and so needs less."""
+
+from memopro.memory.words import is_bare_verb, is_past_tense, words
+
+# A full sentence that is a matter nearly always scores above 0.95, and the passing mentions that fool it, below 0.9.
+USUAL = 0.9
+_SHORT_WORDS, _SHORT = 8, 0.55
+# On training/ledger/jottings.tsv, this takes nine in ten of the matters and one in seven of their look-alikes.
+_TERSE_WORDS, _TERSE = 5, 0.015
+_NARRATORS = ("i", "you")
+_DETERMINERS = ("the", "my", "our")
+
+
+def floor(text: str) -> float:
+    count, (first, second, *_) = len(text.split()), [*words(text), "", ""]
+    if count > _SHORT_WORDS or not first:
+        return USUAL
+    if first in _NARRATORS or is_past_tense(first):
+        return _SHORT
+    if second in _DETERMINERS and is_bare_verb(first):  # "Mow the lawn" can only be a task
+        return 0
+    return _TERSE if count <= _TERSE_WORDS else _SHORT
+
+
+def is_jotted(text: str) -> bool:
+    """The screen is no judge of these, and they cost little to read."""
+    return floor(text) <= _TERSE
