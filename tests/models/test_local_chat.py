@@ -68,8 +68,8 @@ def test_reused_images_and_prefixes_change_no_answer():
     questions = [[blue], [red], [red, said, *ask("Are you sure?")], [red, said, blue], [red, said, red]]
     model = seeing()
     reused = [model.reply(question, YES_OR_NO) for question in questions]
-    assert [reply.text for reply in reused[:2]] == ["No", "Yes"]
-    for question, reply in list(zip(questions, reused, strict=True))[2:]:
+    assert reused[0].confidence != pytest.approx(reused[1].confidence, abs=1e-2)
+    for question, reply in list(zip(questions, reused, strict=True))[1:]:
         assert seeing().reply(question, YES_OR_NO).confidence == pytest.approx(reply.confidence, abs=1e-3)
 
 

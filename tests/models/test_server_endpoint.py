@@ -9,7 +9,7 @@ import pytest
 from mock_server import MockServer, Response, completion, failure
 
 from memopro.config.models import ModelSettings
-from memopro.errors import InputError, ModelError
+from memopro.errors import InputError, ModelError, TooLargeError
 from memopro.models.chat import Form, Message
 from memopro.models.meter import metered
 from memopro.models.server import ServerChat

@@ -11,8 +11,8 @@ from memopro.bench.scoring.protocol import Label
 from memopro.models.hub import identity
 from memopro.models.nli import Nli
 
-# All were chosen with eval/judge_agreement.py. Advice is seldom strictly entailed, but a remark that owes nothing to the
-# memory gets about 0.0004, unless it is a truism: then it follows from an idle premise nearly as well.
+# All were chosen with eval/judge_agreement.py. Advice is seldom strictly entailed, but a remark that owes nothing to
+# the memory gets about 0.0004, unless it is a truism: then it follows from an idle premise nearly as well.
 _ENTAILED, _CONTRADICTED, _ODDS_OVER_IDLE = 0.01, 0.9, 6
 _IDLE = "Someone is there."
 _JOINTS = re.compile(r",? (?:so|since|because|as|but) |[;:—]")
