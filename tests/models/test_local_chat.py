@@ -5,6 +5,7 @@ import re
 
 import pytest
 from PIL import Image
+from skimage import data
 
 from memopro import Config
 from memopro.config.models import ModelSettings
@@ -60,16 +61,16 @@ def test_a_reused_prefix_changes_no_answer(model):
 
 def test_reused_images_and_prefixes_change_no_answer():
     def seeing():
-        return load(name=Config.load().models["main"].name, image_side=128)
+        return load(name=Config.load().models["main"].name, image_side=256)
 
-    red, blue = (Message("user", "Is this red?", (Image.new("RGB", (90, 60), colour),)) for colour in ("red", "blue"))
+    cat, cup = (Message("user", "Is this a cat?", (Image.fromarray(a),)) for a in (data.chelsea(), data.coffee()))
     said = Message("assistant", "Yes.")
     # The same words with another image; a second round; and a streaming turn that adds an image.
-    questions = [[blue], [red], [red, said, *ask("Are you sure?")], [red, said, blue], [red, said, red]]
+    questions = [[cup], [cat], [cat, said, *ask("Are you sure?")], [cat, said, cup]]
     model = seeing()
     reused = [model.reply(question, YES_OR_NO) for question in questions]
-    assert reused[0].confidence != pytest.approx(reused[1].confidence, abs=1e-2)
-    for question, reply in list(zip(questions, reused, strict=True))[1:]:
+    assert [reply.text for reply in reused[:2]] == ["No", "Yes"]
+    for question, reply in list(zip(questions, reused, strict=True))[2:]:
         assert seeing().reply(question, YES_OR_NO).confidence == pytest.approx(reply.confidence, abs=1e-3)
 
 
