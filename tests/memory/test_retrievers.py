@@ -29,6 +29,17 @@ def test_both_retrievers_find_a_synonym_and_survive_an_empty_memory(kind):
     assert found(memory, "sofa", kind=kind)[0] == "Spilt tea on the couch"
 
 
+def test_a_large_memorys_shortlist_finds_what_a_full_scan_does(monkeypatch):
+    def answers():
+        memory = new_memory()
+        tell(memory, *(note(f"Walked the dog, lap {n}", 100 + n) for n in range(700)), note("Wiped the couch", 50))
+        return found(memory, "sofa", 1), RagRetriever(memory, 1).recall(("sofa",)).hits[0].entry.text
+
+    exact = answers()
+    monkeypatch.setattr("memopro.memory.index._EXACT_UP_TO", 100)
+    assert answers() == exact == (["Wiped the couch"], "Wiped the couch")
+
+
 def test_the_baseline_recalls_whole_events():
     memory = new_memory()
     tell(memory, *FILLER, note("Fetched a cloth", 50), note("Wiped the couch", 50), note("Sold a big old red couch", 9))
