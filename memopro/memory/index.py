@@ -63,6 +63,8 @@ class Index:
         """The rows of the k nearest entries, and their cosines, best first."""
         with _one_thread():
             cosines, found = self._vectors.search(vector[None], min(k, len(self)))
+            if found.min() < 0:  # a shortlist leaves out the very farthest
+                cosines, found = _in_full(self._vectors).search(vector[None], min(k, len(self)))
         return self._vector_rows[found[0]], cosines[0]
 
     def _load_vectors(self, db: Db) -> tuple[NDArray[np.int64], Any]:
@@ -83,10 +85,16 @@ def _empty_index(sample: Vectors, exact: bool) -> Any:
     width = sample.shape[1]
     if exact or width % 2:
         return faiss.IndexFlatIP(width)
-    index = faiss.index_factory(width, f"PQ{width // 2}x4fs,Refine(SQfp16)", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(width, f"PQ{width // 2}x4fs,Refine(SQfp16)", faiss.METRIC_INNER_PRODUCT)
     index.k_factor = _SHORTLIST
     index.train(sample[:: max(1, len(sample) // _TRAINING_VECTORS)])
     return index
+
+
+def _in_full(index: Any) -> Any:
+    import faiss
+
+    return faiss.downcast_index(index.refine_index)
 
 
 @contextmanager
