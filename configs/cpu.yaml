@@ -1,15 +1,22 @@
 # The default: a laptop, offline after the first download. Every other profile starts from these values.
 
+# From 0 to 1. Higher notices more and speaks more readily, and is wrong more often. It shifts both thresholds below.
+sensitivity: 0.5
+
 # Chat models, by the names that the roles below use. Give one a `url` to put it on a server.
 models:
   main:
     name: HuggingFaceTB/SmolVLM2-500M-Video-Instruct
+    quantize: true
+    image_side: 384
   writer:
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    quantize: true
 
 video:
   mode: window # or streaming
   reader: pyav # or decord
+  reconnect_s: 300 # how long a lost camera or stream is waited for
 
 memory:
   embedder:
@@ -26,8 +33,10 @@ perceiver:
   model: main
   spotter:
     name: google/siglip2-base-patch16-224
+    quantize: true
   # Standard deviations above everyday things. Lower sees more, and mistakes more.
-  threshold: 2.8
+  threshold: 3.3
+  reuse: true # a picture that has not changed is not looked at again
 
 retriever:
   kind: graph # or rag: the k nearest events; or none
@@ -42,13 +51,17 @@ generator:
   kind: two-part # `model` decides from the frame and `writer` words it; or vlm: `model` does both
   model: main
   writer: writer
-  threshold: 0.65 # how sure the two-part generator must be to speak
+  threshold: 0.5 # how sure the two-part generator must be to speak
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
   adapter: null # a LoRA adapter on `model`, for this role alone
 
 proposals:
   once: true
+  cooldown_hours: 20 # under a day, so that a matter met each morning comes up each morning
+
+diary:
+  model: main # captions video, for `remember` and `watch --record`
 
 # For `bench` alone, which has the answers.
 oracle:

@@ -2,6 +2,8 @@
 models:
   main:
     name: Qwen/Qwen3-VL-4B-Instruct
+    quantize: false
+    image_side: null
 perceiver:
   kind: vlm
 gate:

@@ -8,6 +8,8 @@ memory:
     pooling: first
     query_prefix: ""
     passage_prefix: ""
+perceiver:
+  reuse: false
 retriever:
   k: 4
 gate:

@@ -1,12 +1,12 @@
 """The Python API: a memory, and an agent that watches with it."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
 from memopro.agent.trace import Trace
-from memopro.agent.watching import report_failures, watch
 from memopro.assembly import MEMORY_ROLES, Assembly
 from memopro.config import Config
 from memopro.memory.intake import Tally
@@ -14,7 +14,9 @@ from memopro.memory.loops import Loop
 from memopro.memory.readers import read_path, read_text
 from memopro.memory.retrievers import Hit
 from memopro.proposals.drafts import Evidence, Reminder
-from memopro.video.source import open_video
+from memopro.video.source import open_source
+from memopro.video_notes import VideoNotes, is_video
+from memopro.watcher import Watcher
 
 
 class Memory:
@@ -26,11 +28,16 @@ class Memory:
         self._retriever, self._gate = self._assembly.retriever(self._memory), self._assembly.gate(self._memory)
 
     def remember(self, *paths: str | PathLike[str], text: str | None = None) -> Tally:
-        """Add files, folders or one typed note. The result counts what was `added`, `skipped` and `removed`."""
-        sources = [source for path in paths for source in read_path(Path(path).expanduser())]
+        """Add files, folders, videos or one typed note. The result counts what was `added`, `skipped` and `removed`."""
+        files, videos = [Path(path).expanduser() for path in paths], VideoNotes(self._assembly)
+        sources = [source for path in files if not is_video(path) for source in read_path(path)]
         sources += [] if text is None else [read_text(text)]
+        videos.check(clips := [path for path in files if is_video(path)])
+        sources += videos.read(clips)
         self._assembly.download(MEMORY_ROLES)
-        return self._memory.remember([sources], datetime.now())[0]
+        tally = self._memory.remember([sources], datetime.now())[0]
+        videos.report_failures()
+        return tally
 
     def search(self, query: str, k: int = 5) -> list[Hit]:
         """The best entries first. A hit has a `score`, and an `entry` with an `id`, `text` and `time`."""
@@ -57,16 +64,20 @@ class Agent:
         self._memory = memory._memory
         self._assembly = memory._assembly if config is None else Assembly(config)
 
-    def watch(self, video: str | PathLike[str]) -> Iterator[Reminder]:
+    def watch(
+        self, video: str | PathLike[str], *, live: bool = False, again: bool = False, record: bool = False
+    ) -> Iterator[Reminder]:
         """Each reminder as it is spoken, with its `t`, `text`, `objects` and `evidence`.
 
-        Every call starts with nothing said. If any decision failed, MemoproError is raised after the last reminder.
+        `video` is a file, "camera" or a stream's address. `live` plays a file at its true pace. A stored memory knows
+        what was lately said, unless `again` is set. `record` keeps a diary of what is seen.
+        If any decision failed, MemoproError is raised after the last reminder.
         """
         assembly = self._assembly
-        source = open_video(Path(video).expanduser(), assembly.config.video.reader)
-        assembly.download()
-        trace = Trace(Path(video).stem, "api", assembly.config)
-        for decision in watch(assembly.agent(self._memory), assembly.sampler(), source.each_second(), trace):
-            if decision.reminder:
-                yield decision.reminder
-        report_failures(trace)
+        with closing(open_source(video, assembly.config.video, live)) as source:
+            assembly.download()
+            watcher = Watcher(assembly, self._memory, source, again, record)
+            trace = Trace(source.name, "api", assembly.config, keep=0)
+            with closing(watcher.decisions(trace)) as decisions:
+                yield from (decision.reminder for decision in decisions if decision.reminder)
+        watcher.report_failures(trace)

@@ -1,15 +1,18 @@
 """Builds the parts that a config names, and joins them. Each model is loaded once, however many agents use it."""
 
 from collections.abc import Callable, Collection
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from threading import Event
 from typing import Any
 
-from memopro.agent.conversation import Today
+from memopro.agent.conversation import PROMPTS, Today
+from memopro.agent.diary import Diarist
 from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
 from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
-from memopro.agent.perceivers import Perceiver, Spotter, VlmPerceiver
+from memopro.agent.perceivers import Perceiver, VlmPerceiver
+from memopro.agent.sparing import Sparing
+from memopro.agent.spotter import Spotter
 from memopro.agent.step import Agent
 from memopro.agent.wording import Writer
 from memopro.config import Config
@@ -18,18 +21,22 @@ from memopro.errors import InputError
 from memopro.memory.extraction import Extractor, NoExtractor
 from memopro.memory.llm_extractor import LlmExtractor
 from memopro.memory.local_extractor import LocalExtractor
+from memopro.memory.loops import watch_list
 from memopro.memory.memory import Memory
 from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
 from memopro.memory.screen import Screen
 from memopro.memory.store import Store
+from memopro.memory.wordings import Wordings
 from memopro.models.chat import ChatModel
 from memopro.models.deferred import DeferredChat
 from memopro.models.embedder import Embedder
-from memopro.models.hub import fetch_all
+from memopro.models.hub import fetch_all, identity
 from memopro.models.image_text import ImageText
+from memopro.models.journal import digest
 from memopro.models.line_reader import LineReader
 from memopro.proposals.checks import NoChecks, Once
+from memopro.proposals.record import Record
 from memopro.video.samplers import SAMPLERS, Sampler
 
 MEMORY_ROLES = ("embedder", "extractor")
@@ -50,7 +57,8 @@ class Assembly:
         self.reader: LineReader = self.shared(LineReader, config.memory.reader)
         self.image_text: ImageText = self.shared(ImageText, config.perceiver.spotter)
         self.chats = {name: self.chat(settings) for name, settings in config.models.items()}
-        self._local_extractor = LocalExtractor(Screen(config.memory.embedder.name), self.reader)
+        self._screen = Screen(config.memory.embedder.name)
+        self._local_extractor = LocalExtractor(self._screen, self.reader)
 
     def shared(self, kind: Callable[..., Any], *settings: Any) -> Any:
         """Making a model loads nothing: that waits for its first use."""
@@ -83,12 +91,32 @@ class Assembly:
         store = Store(folder)
         return Memory(store, self.embedder, self._extractor(store), self.config.memory.ledger)
 
-    def agent(self, memory: Memory, today: Today = date.today, with_answers: bool = False) -> Agent:
+    def agent(
+        self,
+        memory: Memory,
+        today: Today = date.today,
+        with_answers: bool = False,
+        record: Record | None = None,
+        writer: Writer | None = None,
+    ) -> Agent:
+        """With no record it starts with nothing said, and with no writer, nothing worded."""
         if (self.config.oracle.evidence or self.config.oracle.window) and not with_answers:
             raise InputError("The oracle settings need a data set's answers. Use them with `memopro bench run`.")
-        checks = Once() if self.config.proposals.once else NoChecks()
+        checks = Once(record) if self.config.proposals.once else NoChecks()
         retriever = self.retriever(memory)
-        return Agent(self._perceiver(memory), retriever, self.gate(memory, today), self._generator(today), checks)
+        perceiver = self._perceiver(lambda: watch_list(checks.unsaid(memory.loops())))
+        return Agent(perceiver, retriever, self.gate(memory, today), self._generator(today, writer), checks)
+
+    def writer(self, memory: Memory) -> Writer | None:
+        """One that keeps its wordings in the memory, if this config words reminders apart from deciding on them."""
+        if not (settings := self.roles().get("writer")):
+            return None
+        made_by = digest([identity(settings), (PROMPTS / "word.txt").read_bytes().hex()])
+        return Writer(self.chat(settings), Wordings(memory.store, made_by))
+
+    def diarist(self, name: str, start: datetime) -> Diarist:
+        fetch_all([settings := self.config.models[self.config.diary.model]])
+        return Diarist(self.chat(settings), name, start)
 
     def sampler(self) -> Sampler:
         return SAMPLERS[self.config.video.mode]()
@@ -104,6 +132,9 @@ class Assembly:
         gate: Gate = LedgerGate(memory, self.reader, self._local_extractor)
         if settings.kind == "llm":
             gate = LlmGate(memory, self.chats[settings.model], today)
+            # Without a ledger, any line might be the one.
+            if settings.reuse and self.config.memory.ledger:
+                return Sparing(gate, memory, self._screen)
         return Unrepeated(gate) if settings.reuse else gate
 
     def _at_once(self, model: ModelSettings) -> int:
@@ -123,15 +154,16 @@ class Assembly:
             Replies(store, self.chats[settings.model], model.adapter or model.name, self._at_once(model))
         )
 
-    def _perceiver(self, memory: Memory) -> Perceiver:
+    def _perceiver(self, cues: Callable[[], list[str]]) -> Perceiver:
         settings = self.config.perceiver
         if settings.kind == "vlm":
-            return VlmPerceiver(self.chats[settings.model])
-        return Spotter(self.image_text, memory.watch_list, settings.threshold)
+            return VlmPerceiver(self.chats[settings.model], settings.reuse)
+        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse)
 
-    def _generator(self, today: Today) -> Generator:
+    def _generator(self, today: Today, writer: Writer | None) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
         generator: Generator = VlmGenerator(model, settings.needs_evidence, today)
         if settings.kind == "two-part":
-            generator = TwoPartGenerator(model, Writer(self.chats[settings.writer]), settings.threshold)
+            writer = writer or Writer(self.chats[settings.writer])
+            generator = TwoPartGenerator(model, writer, self.config.speaking_threshold)
         return generator if settings.sees_said else Forgetful(generator)

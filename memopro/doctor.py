@@ -12,6 +12,7 @@ from memopro.config.models import ModelSettings
 from memopro.errors import MemoproError, ReplyError
 from memopro.models.chat import Message
 from memopro.models.meter import metered
+from memopro.models.regions import WHOLE
 from memopro.video.samplers import CHUNK_TURNS, WINDOW_FRAMES
 
 
@@ -49,7 +50,7 @@ def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str
         )
     if settings is config.perceiver.spotter:
         colours = assembly.image_text.texts(["a plain red picture", "a plain green picture"])
-        return _compare(assembly.image_text.pictures([_red(0)])[0], colours, "red from green")
+        return _compare(assembly.image_text.regions(_red(0), (WHOLE,))[0], colours, "red from green")
     if settings is config.memory.reader:
         readings = assembly.reader.read(["I have to mend the fence.", "I walked past the fence."])
         return _compare(

@@ -1,7 +1,7 @@
 """Ways to turn what was recalled into one piece of evidence, or none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 from itertools import takewhile
@@ -68,7 +68,7 @@ class LedgerGate:
     def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
         if lead := self._first_fitting(recall.leads) or self._first_fitting(self._missed(objects, recall)):
             why = f"An open {lead.loop.kind} {'is cued by' if lead.named else 'concerns'} the {lead.object}."
-            return Choice(_evidence(_telling(lead.loop), lead.object), why)
+            return Choice(replace(_evidence(_telling(lead.loop), lead.object), topic=lead.loop.topic), why)
         return Choice(None, "Nothing that is open and unsaid concerns what is in view.")
 
     def _first_fitting(self, leads: Sequence[Lead]) -> Lead | None:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import date
 from typing import Protocol
 
+from scipy.special import expit, logit
+
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS, Today, deciding_round
 from memopro.agent.perceivers import Sight
@@ -15,7 +17,10 @@ from memopro.proposals.drafts import Draft, Evidence, Reminder
 from memopro.video.frames import View
 
 _NO_EVIDENCE = Draft(None, "There is no evidence to speak from.")
-_VISIBLE = 0.5
+_ABSENT = 0.25
+# Each of the two sees things that the other misses, so their log-odds are added. The spotter's are capped, and the
+# generator can always overrule them. Fitted on 28 real frames, half of them look-alikes.
+_MARGIN_WEIGHT, _MOST_MARGIN = 0.5, 2.0
 _RECENTLY_SAID = 3  # all that a small model can attend to
 
 
@@ -60,18 +65,21 @@ class TwoPartGenerator:
     def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
         if evidence is None:
             return _NO_EVIDENCE
-        frame, note = sight.frames.get(evidence.object, view.frames[-1]), evidence.entries[0].text
+        frame, note = view.frames[-1], evidence.entries[0].text
         looking = render(PROMPTS / "confirm.txt", [frame.image], object=evidence.object)
-        if (visible := self._yes(looking)) < _VISIBLE:
+        if (visible := self._yes(looking)) < _ABSENT:
             return Draft(None, f"The generator sees no {evidence.object} ({visible:.0%}).")
         weighing = render(PROMPTS / "remind.txt", object=evidence.object, note=note, said=said[-_RECENTLY_SAID:])
         timely = self._yes(looking + weighing)
-        sure = visible * timely / max(1e-9, visible * timely + (1 - visible) * (1 - timely))  # their odds, multiplied
-        why = f"sure that it should speak of the {evidence.object}."
+        margin = min(sight.margins.get(evidence.object, 0.0), _MOST_MARGIN)
+        sure = float(expit(logit(visible) + logit(timely) + _MARGIN_WEIGHT * margin))
+        why = f"sure that it should speak of the {evidence.object} (in view {visible:.0%}, timely {timely:.0%})."
         if sure < self._threshold:
             return Draft(None, f"The generator was only {sure:.0%} {why}")
-        return Draft(self._writer.word(evidence.object, note), f"The generator was {sure:.0%} {why}")
+        words = self._writer.word(evidence.topic or evidence.object, evidence.entries[0])
+        return Draft(words, f"The generator was {sure:.0%} {why}")
 
     def _yes(self, messages: Sequence[Message]) -> float:
         reply = self._model.reply(messages, grammar.YES_OR_NO)
-        return reply.confidence if reply.text == "Yes" else 1 - reply.confidence
+        confidence = min(reply.confidence, 0.999)  # a server with no log-probabilities is always certain
+        return confidence if reply.text == "Yes" else 1 - confidence

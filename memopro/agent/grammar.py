@@ -28,6 +28,7 @@ _SHORT_SENTENCE = rf"[A-Z]{_LETTER}*( {_LETTER}+){{1,{MAX_WORDS - 1}}}[.!?]"
 OBJECTS = Form(48, rf"{_NAME}(, {_NAME}){{0,{_MAX_OBJECTS - 1}}}\.?")
 DECISION = Form(160, rf"{_REASON}({NO_REMINDER}|{_SHORT_SENTENCE})")
 SENTENCE = Form(70, _SENTENCE)
+CAPTION = Form(96, _SHORT_SENTENCE)
 YES_OR_NO = Form(4, choices=("Yes", "No"))
 
 

@@ -1,5 +1,6 @@
 """The record of a run: what each decision saw, found and decided, why, and at what cost."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from memopro.agent.step import Decision
 from memopro.config import Config
 from memopro.errors import MemoproError
 from memopro.memory.loops import Loop
+from memopro.video.live import Live
 
 FORMAT = 1
 # The benchmark's own names for the modes.
@@ -16,14 +18,20 @@ _PARADIGMS = {"window": "windowed", "streaming": "streaming"}
 
 
 class Trace:
-    """It is valid after every decision. `status` stays "interrupted" until the run says otherwise."""
+    """It is valid after every decision. `status` stays "interrupted" until the run says otherwise.
 
-    def __init__(self, uid: str, label: str, config: Config) -> None:
+    It counts every decision, and keeps the last `keep` of them, so that an endless watch does not fill the memory.
+    """
+
+    def __init__(self, uid: str, label: str, config: Config, keep: int | None = None) -> None:
         self.status = "interrupted"
         self.error: str | None = None
         self.loops: list[Loop] = []
         self.fires: list[dict[str, Any]] = []
-        self.decisions: list[dict[str, Any]] = []
+        self.decisions: deque[dict[str, Any]] = deque(maxlen=keep)
+        self.made = self.failed = 0
+        self.first_failure: dict[str, Any] | None = None
+        self.live: Live | None = None
         self._head = {
             "format": "memopro.trace",
             "version": FORMAT,
@@ -32,10 +40,6 @@ class Trace:
             "config_label": label,
             "config": config.model_dump(mode="json"),
         }
-
-    @property
-    def failures(self) -> list[dict[str, Any]]:
-        return [decision for decision in self.decisions if decision["outcome"] == "failed"]
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -48,14 +52,22 @@ class Trace:
         self.status = "complete"
 
     def add(self, decision: Decision) -> None:
-        self.decisions.append(_record(decision))
+        record = _record(decision)
+        if self.live:
+            record["delay"] = round(self.live.now() - decision.view.t, 2)
+        self.decisions.append(record)
+        self.made += 1
+        if decision.error:
+            self.failed, self.first_failure = self.failed + 1, self.first_failure or record
         if decision.reminder:
             self.fires.append({"t": decision.reminder.t, "answer": decision.reminder.text})
 
     def to_json(self) -> dict[str, Any]:
-        state = {"status": self.status, "error": self.error, "failed_decisions": len(self.failures)}
+        state: dict[str, Any] = {"status": self.status, "error": self.error, "failed_decisions": self.failed}
+        if self.live:
+            state["live"] = {"dropped_frames": self.live.dropped, "reconnections": self.live.reconnections}
         loops = [loop.to_json() for loop in self.loops]
-        return self._head | state | {"fires": self.fires, "loops": loops, "decisions": self.decisions}
+        return self._head | state | {"fires": self.fires, "loops": loops, "decisions": list(self.decisions)}
 
 
 def _record(decision: Decision) -> dict[str, Any]:

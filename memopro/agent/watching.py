@@ -6,7 +6,7 @@ from typing import Protocol
 from memopro.agent.step import Decision
 from memopro.agent.trace import Trace
 from memopro.errors import ReplyError
-from memopro.video.frames import Frame, View
+from memopro.video.frames import View
 from memopro.video.samplers import Sampler
 
 _FAILURES_IN_A_ROW = 5
@@ -17,10 +17,10 @@ class Steps(Protocol):
     def step(self, view: View) -> Decision: ...
 
 
-def watch(agent: Steps, sampler: Sampler, frames: Iterable[Frame], trace: Trace) -> Iterator[Decision]:
+def watch(agent: Steps, sampler: Sampler, views: Iterable[View], trace: Trace) -> Iterator[Decision]:
     """Each decision as it is made. One bad reply is recorded and passed over; a model that gives no others stops it."""
     in_a_row = 0
-    for view in sampler.views(frames):
+    for view in views:
         decision = agent.step(view)
         sampler.heard(view, decision.reminder.text if decision.reminder else None)
         trace.add(decision)
@@ -30,13 +30,12 @@ def watch(agent: Steps, sampler: Sampler, frames: Iterable[Frame], trace: Trace)
         in_a_row = in_a_row + 1 if decision.error and not about_one_note else 0
         if in_a_row == _FAILURES_IN_A_ROW:
             break
-    if in_a_row == _FAILURES_IN_A_ROW or len(trace.failures) == len(trace.decisions):
+    if in_a_row == _FAILURES_IN_A_ROW or trace.failed == trace.made:
         report_failures(trace)
 
 
 def report_failures(trace: Trace) -> None:
     """A failed decision must never pass for silence."""
-    if failures := trace.failures:
-        first = failures[0]
-        count = f"{len(failures)} of {len(trace.decisions)} decisions failed"
+    if first := trace.first_failure:
+        count = f"{trace.failed} of {trace.made} decisions failed"
         raise ReplyError(f"{count}, the first at {first['t']:g} s. {first['why']} {_REMEDY}")

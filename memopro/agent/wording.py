@@ -1,12 +1,15 @@
 """Words a reminder from its note, and keeps it to the note's facts."""
 
 import re
+import threading
 from functools import lru_cache
 
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS
 from memopro.errors import ReplyError
-from memopro.memory.words import FUNCTION_WORDS, is_bare_verb, stem, words
+from memopro.memory.entry import Entry
+from memopro.memory.wordings import Wordings
+from memopro.memory.words import FUNCTION_WORDS, is_bare_verb, is_past_tense, stem, words
 from memopro.models.chat import ChatModel, Form
 from memopro.models.prompts import render
 
@@ -26,15 +29,21 @@ _FRAGMENTS = frozenset("d ll m re s t ve don didn doesn isn aren hasn haven wasn
 
 
 class Writer:
-    def __init__(self, model: ChatModel) -> None:
-        self._model = model
+    def __init__(self, model: ChatModel, kept: Wordings | None = None) -> None:
+        self._model, self._kept, self._lock = model, kept, threading.Lock()
+        # At temperature 0 a note that cannot be worded never can be, so that is remembered too.
         self._once = lru_cache(maxsize=1024)(self._write)
 
-    def word(self, name: str, note: str) -> str:
-        """At temperature 0 a note that cannot be worded never can be, so that is remembered too."""
-        if isinstance(outcome := self._once(name, note), str):
-            return outcome
-        raise ReplyError(*outcome.args)
+    def word(self, name: str, entry: Entry) -> str:
+        if self._kept and (ready := self._kept.get(entry, name)):
+            return ready
+        with self._lock:  # another thread may be wording this very note
+            outcome = self._once(name, entry.text)
+        if not isinstance(outcome, str):
+            raise ReplyError(*outcome.args)
+        if self._kept:
+            self._kept.put(entry, name, outcome)
+        return outcome
 
     def _write(self, name: str, note: str) -> str | ReplyError:
         """Free wording reads best. If it strays from the note, the second try can use no word that would."""
@@ -54,7 +63,7 @@ def check(sentence: str, name: str, note: str) -> None:
     said = words(sentence)
     if _DIARIST & set(said) or (said == words(note) and len(said) > 8):
         raise ReplyError(f"The wording {sentence!r} quotes the diary instead of speaking to the wearer.")
-    if _is_gerund(said[0]):
+    if _describes(said[0]):
         raise ReplyError(f"The wording {sentence!r} describes something instead of saying what to do.")
     known = {stem(word) for word in _forms(f"{name} {note}") | _PLAIN_WORDS | set(words(" ".join(_CONTRACTIONS)))}
     # The opening verb is the advice itself: a dripping tap implies "Tighten", though the note never says so.
@@ -67,7 +76,7 @@ def _closed_form(name: str, note: str) -> Form:
     spelt = set(re.findall(r"[^\W_]+(?:['’.:/-][^\W_]+)*", note))
     allowed = spelt | _forms(f"{name} {note}") | _PLAIN_WORDS | FUNCTION_WORDS | set(_CONTRACTIONS)
     kept = sorted(word for word in allowed - _FRAGMENTS if not _DIARIST & set(words(word)))
-    openers = [word.capitalize() for word in kept if not _is_gerund(word.lower())]
+    openers = [word.capitalize() for word in kept if not _describes(word.lower())]
     first, later = ("|".join(word.replace(".", r"\.") for word in group) for group in (openers, kept))
     return Form(grammar.SENTENCE.max_tokens, rf"({first})(,? ({later})){{2,{grammar.MAX_WORDS - 1}}}\.")
 
@@ -80,7 +89,9 @@ def _forms(text: str) -> set[str]:
     return {*words(text), *(form for lemma in lemmas for found in getAllInflections(lemma).values() for form in found)}
 
 
-def _is_gerund(word: str) -> bool:
+def _describes(opener: str) -> bool:
+    """Such as "Fixing" or "Picked". A word in -ing that the dictionary lacks is taken for a verb."""
     from lemminflect import getAllLemmas
 
-    return word.endswith("ing") and "VERB" in getAllLemmas(word) and not is_bare_verb(word)
+    is_gerund = opener.endswith("ing") and "VERB" in (getAllLemmas(opener) or ["VERB"])
+    return (is_gerund or is_past_tense(opener)) and not is_bare_verb(opener)

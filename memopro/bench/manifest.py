@@ -82,7 +82,9 @@ def check_histories(run: Path, found: Manifest, samples: Sequence[Sample]) -> No
 
 
 def _settings(assembly: Assembly) -> Iterator[tuple[str, Any]]:
-    for section, values in assembly.config.model_dump(mode="json", exclude={"models", "judge"}).items():
+    sections = assembly.config.model_dump(mode="json", exclude={"models", "diary", "judge"})
+    yield "sensitivity", sections.pop("sensitivity")
+    for section, values in sections.items():
         for key, value in values.items():
             if not isinstance(value, dict) and key not in TRANSPORT_KEYS:
                 yield f"{section}.{key}", value

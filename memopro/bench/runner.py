@@ -21,8 +21,7 @@ from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ReplyError, TooLargeError
 from memopro.files import make_folder, write_whole
 from memopro.memory.indexer import Progress, unwatched
-from memopro.models.chat import Message
-from memopro.models.deferred import StoppedError
+from memopro.models.chat import Message, StoppedError
 from memopro.models.journal import keeping
 from memopro.video.source import open_video
 
@@ -101,7 +100,8 @@ class Run:
             agent, answers = assembly.agent(memory, NOW.date, with_answers=True), self._answers.get(sample.uid)
             steps = told(agent, answers, assembly.config.oracle, NOW) if answers else agent
             with keeping(journal := self._cache.journal(sample.clip)) as asked:
-                for decision in watch(steps, assembly.sampler(), video.each_second(), trace):
+                sampler = assembly.sampler()
+                for decision in watch(steps, sampler, sampler.views(video.each_second()), trace):
                     if decision.error:  # the last reply before a failure may be its cause
                         journal.retract(asked[-1:])
                     asked.clear()

@@ -113,10 +113,10 @@ def _play(label: str, one: "Run", shard: tuple[int, int], jobs: int | None) -> i
     remark(f"{label}: {len(samples)} clip(s) to run.")
     with progress() as advance:
         for n, (sample, trace) in enumerate(one.play(samples, jobs, advance), 1):
-            failures = f", and {len(trace.failures)} of {len(trace.decisions)} decisions failed" * bool(trace.failures)
+            failures = f", and {trace.failed} of {trace.made} decisions failed" * bool(trace.failed)
             remark(f"{n}/{len(samples)} {sample.uid}: {trace.error or f'spoke {len(trace.fires)} time(s){failures}'}")
             failed += trace.status != "complete"
-            flawed += trace.status == "complete" and bool(trace.failures)
+            flawed += trace.status == "complete" and bool(trace.failed)
     if flawed:
         remark(f"{flawed} clip(s) had a failed decision, and so will have no score. Run this again to retry them.")
     return failed

@@ -26,10 +26,13 @@ class Format(StrEnum):
 
 
 def remember(
-    paths: Annotated[list[Path] | None, Argument(help="Files or folders of notes, or - for standard input.")] = None,
+    paths: Annotated[
+        list[Path] | None, Argument(help="Notes, folders of notes, videos, or - for standard input.")
+    ] = None,
     text: Annotated[list[str] | None, Option(help="A note to add. May be repeated.")] = None,
     now: Annotated[
-        str | None, Option(metavar="TIME", help="Dates undated notes, and t_days_before counts from it.")
+        str | None,
+        Option(metavar="TIME", help="Dates undated notes and a video's start, and t_days_before counts from it."),
     ] = None,
     day_first: DayFirst = None,
     memory: Folder = None,
@@ -37,24 +40,30 @@ def remember(
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """Add notes to the memory. A file that was edited replaces its changed lines."""
+    """Add notes, or a diary of a video, to the memory. A file that was edited replaces its changed lines."""
     from memopro.assembly import MEMORY_ROLES
     from memopro.memory.readers import read_text
+    from memopro.video_notes import VideoNotes, is_video
 
     if not (paths or text):
         raise InputError('There is nothing to remember. Give a file, a folder, - or --text "a note".')
     assembly, moment = assemble(config, settings), _moment(now, day_first)
-    inputs = [(str(path), _read(path, day_first)) for path in paths or []]
+    inputs = [(str(path), _read(path, day_first)) for path in paths or [] if not is_video(path)]
     inputs += [("--text", [read_text(note)]) for note in text or []]
+    clips, videos = [path for path in paths or [] if is_video(path)], VideoNotes(assembly)
+    videos.check(clips)
     with opened(assembly, memory, create=True) as remembered:
         assembly.download(MEMORY_ROLES)
         with progress() as advance:
+            captions = videos.read(clips, moment if now else None, advance)
+            inputs += [(str(path), [source]) for path, source in zip(clips, captions, strict=True)]
             tallies = remembered.remember([sources for _, sources in inputs], moment, advance)
         for (name, _), tally in zip(inputs, tallies, strict=True):
             counts = f"{tally.added:,} added, {tally.skipped:,} skipped, {tally.removed:,} removed"
             result(as_json, {"input": name, **asdict(tally)}, f"{name}: {counts}")
         if not as_json:
             remark(f"Open loops: {sum(loop.is_open for loop in remembered.loops())}. `memopro loops` lists them.")
+    videos.report_failures()
 
 
 def forget(

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_LOGIN = re.compile(r"(\b(?:rtsps?|https?):/+)(?!user:password@host)\S*@")  # an address given where a file was wanted
 _LOG_EVERY_S = 10
 
 
@@ -22,7 +23,7 @@ def remark(text: str) -> None:
 
 
 def complain(text: str) -> None:
-    remark(f"memopro: {' '.join(text.splitlines())}")
+    remark("memopro: " + _LOGIN.sub(r"\1***@", " ".join(text.splitlines())))
 
 
 def show_log() -> None:

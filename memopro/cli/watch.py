@@ -1,25 +1,33 @@
 """`watch`, and `demo`, which is `watch` on a film and a diary of its own."""
 
-import json
+import math
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from memopro.cli.options import DayFirst, Folder, Json, ModeOption, Profile, Settings, assemble, opened
 from memopro.cli.output import progress, remark, result
 from memopro.errors import InputError
-from memopro.files import check_writable, write_whole
+from memopro.files import check_writable
 
 if TYPE_CHECKING:
     from memopro.agent.trace import Trace
+    from memopro.outlets.delivery import Outlet
 
 History = Annotated[
     Path | None, Option(metavar="FILE", help="Notes to watch with. Without --memory, nothing is stored.")
+]
+Paced = Annotated[bool, Option("--live", help="Play a file at its true pace, as a camera would show it.")]
+Speak = Annotated[bool, Option("--speak", help="Say each reminder in the system's voice.")]
+Sensitivity = Annotated[
+    float | None, Option(metavar="0..1", help="Higher notices more, and is wrong more often. [default: 0.5]")
+]
+WebhookAddress = Annotated[
+    str | None, Option(metavar="URL", envvar="MEMOPRO_WEBHOOK", help="Post each reminder here as JSON.")
 ]
 TracePath = Annotated[Path | None, Option("--trace", metavar="FILE", help="Write every decision as JSON.")]
 Subtitles = Annotated[Path | None, Option(metavar="FILE", help="Write the reminders as WebVTT subtitles.")]
@@ -29,10 +37,17 @@ Report = Annotated[
 
 
 def watch(
-    source: Annotated[Path, Argument(help="A video file.")],
+    source: Annotated[str, Argument(help="A video file, camera, camera:N, or an rtsp:// or http:// address.")],
     history: History = None,
     memory: Folder = None,
     mode: ModeOption = None,
+    live: Paced = False,
+    seconds: Annotated[float | None, Option(metavar="N", min=1, help="Stop after this much video.")] = None,
+    sensitivity: Sensitivity = None,
+    speak: Speak = False,
+    webhook: WebhookAddress = None,
+    again: Annotated[bool, Option("--again", help="Set aside what earlier watches said.")] = False,
+    record: Annotated[bool, Option("--record", help="Caption each new scene into the memory.")] = False,
     trace: TracePath = None,
     subtitles: Subtitles = None,
     report: Report = None,
@@ -41,43 +56,52 @@ def watch(
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """Watch a video, and print each reminder as it comes."""
-    from memopro.agent import watching
-    from memopro.agent.trace import Trace
+    """Watch a video, a camera or a stream, and give each reminder as it comes."""
     from memopro.memory.readers import read_path
-    from memopro.report.page import clock, thumbnail
-    from memopro.video.source import open_video
+    from memopro.outlets.delivery import delivering
+    from memopro.report.files import saved
+    from memopro.report.page import clock
+    from memopro.video.source import open_source
+    from memopro.watcher import Watcher
 
-    assembly = assemble(config, settings, mode)
-    video = open_video(source, assembly.config.video.reader)
-    notes = read_path(history, day_first) if history else None
-    _check_outputs([trace, subtitles, report], inputs=[source, history])
-    alone = history is not None and memory is None
-    record = Trace(source.stem, config, assembly.config)
-    with (
-        nullcontext(assembly.memory(None)) if alone else opened(assembly, memory, create=bool(history)) as remembered,
-        closing(remembered.store),
-        _saved(record, trace, subtitles, report) as thumbnails,
-        record.recording(),
-    ):
+    settings = [*(settings or []), *([] if sensitivity is None else [f"sensitivity={sensitivity:f}"])]
+    assembly, outlets = assemble(config, settings, mode), _outlets(speak, webhook)
+    if (alone := history is not None and memory is None) and record:
+        raise InputError("--record needs a memory to write to, and --history alone stores nothing. Add --memory DIR.")
+    with ExitStack() as stack:
+        video = stack.enter_context(closing(open_source(source, assembly.config.video, live, seconds or math.inf)))
+        notes = read_path(history, day_first) if history else None
+        _check_outputs([trace, subtitles, report], inputs=[Path(video.name), history])
+        remembered = (
+            assembly.memory(None) if alone else stack.enter_context(opened(assembly, memory, bool(history) or record))
+        )
+        stack.callback(remembered.store.close)
+        deliver = stack.enter_context(delivering(outlets))
+        run, picture = stack.enter_context(saved(video, config, assembly.config, trace, subtitles, report))
         assembly.download()
         with progress() as advance:
             if notes is not None:
                 remembered.remember([notes], datetime.now(), advance)
-            record.loops = remembered.loops()
-            for decision in watching.watch(assembly.agent(remembered), assembly.sampler(), video.each_second(), record):
-                advance("Watching", decision.view.t, video.duration)
-                if report:
-                    thumbnails[decision.view.t] = thumbnail(decision.view.frames[-1].image)
-                if said := decision.reminder:
-                    result(as_json, said.to_json(), f"{clock(said.t)}  {said.text}")
-    watching.report_failures(record)
-    remark(f"Spoke {len(record.fires)} time(s) in {len(record.decisions)} decisions.")
+            watcher = Watcher(assembly, remembered, video, again, record)
+            try:
+                for decision in stack.enter_context(closing(watcher.decisions(run, advance))):
+                    advance("Watching", decision.view.t, video.duration)
+                    picture(decision.view)
+                    if said := decision.reminder:
+                        result(as_json, said.to_json(), f"{clock(said.t)}  {said.text}")
+                        deliver(said)
+            except KeyboardInterrupt:  # how a camera's watch usually ends
+                remark(_summary(run, watcher.recorded if record else None))
+                raise
+    watcher.report_failures(run)
+    remark(_summary(run, watcher.recorded if record else None))
 
 
 def demo(
     keep: Annotated[Path | None, Option(metavar="DIR", help="Keep the film and the diary in this folder.")] = None,
     mode: ModeOption = None,
+    live: Paced = False,
+    speak: Speak = False,
     trace: TracePath = None,
     subtitles: Subtitles = None,
     report: Report = None,
@@ -100,7 +124,8 @@ def demo(
                 f"{film.parent} cannot be written ({error.strerror}). Give --keep another folder."
             ) from error
         remark(f"{diary.read_text('utf-8')}\nThe film walks past a cat, a coffee cup and a motorcycle.\n")
-        watch(film, diary, None, mode, trace, subtitles, report, None, config, settings, as_json)
+        outputs: dict[str, Any] = {"trace": trace, "subtitles": subtitles, "report": report, "as_json": as_json}
+        watch(str(film), diary, mode=mode, live=live, speak=speak, config=config, settings=settings, **outputs)
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
@@ -112,19 +137,19 @@ def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> Non
         taken.add(path.resolve())
 
 
-@contextmanager
-def _saved(record: "Trace", trace: Path | None, vtt: Path | None, report: Path | None) -> Iterator[dict[float, str]]:
-    """Writes the files that were asked for, however the run ends."""
-    from memopro.report.page import page
-    from memopro.report.subtitles import subtitles
+def _outlets(speak: bool, webhook: str | None) -> "list[Outlet]":
+    from memopro.outlets.voice import Voice
+    from memopro.outlets.webhook import Webhook
 
-    thumbnails: dict[float, str] = {}
-    try:
-        yield thumbnails
-    finally:
-        if trace:
-            write_whole(trace, json.dumps(record.to_json(), indent=1))
-        if vtt:
-            write_whole(vtt, subtitles(record.fires))
-        if report:
-            write_whole(report, page(record.to_json(), thumbnails))
+    return [*([Voice()] if speak else []), *([Webhook(webhook)] if webhook else [])]
+
+
+def _summary(run: "Trace", recorded: int | None) -> str:
+    parts = [f"Spoke {len(run.fires)} time(s) in {run.made} decisions."]
+    if run.live:
+        parts.append(
+            f"Dropped {run.live.dropped} frame(s) to keep up, and reconnected {run.live.reconnections} time(s)."
+        )
+    if recorded is not None:
+        parts.append(f"Recorded {recorded} scene(s).")
+    return " ".join(parts)

@@ -22,6 +22,9 @@ class ModelSettings(Section):
     revision: str | None = None
     device: str = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    quantize: bool = False
+    """On a CPU, the linear layers of a chat model or the spotter run in 8 bits. Other devices ignore it."""
+
     adapter: str | None = None
     """A LoRA adapter: its folder or hub name, or the name that the server knows it by."""
 

@@ -10,12 +10,15 @@ from memopro.config.models import EmbedderSettings, ModelSettings, Section
 from memopro.config.profiles import explain, merge, nested, read_condition, read_profile
 
 Mode = Literal["window", "streaming"]
-_CHAT_ROLES = ("memory", "perceiver", "gate", "generator", "judge")
+_CHAT_ROLES = ("memory", "perceiver", "gate", "generator", "diary", "judge")
+# How far each threshold moves between the least and the most sensitive.
+_SPOTTING_RANGE, _SPEAKING_RANGE = 2.4, 0.4
 
 
 class VideoSettings(Section):
     mode: Mode
     reader: Literal["pyav", "decord"]
+    reconnect_s: float = Field(ge=0)
 
 
 class MemorySettings(Section):
@@ -32,6 +35,7 @@ class PerceiverSettings(Section):
     model: str
     spotter: ModelSettings
     threshold: float
+    reuse: bool
 
 
 class RetrieverSettings(Section):
@@ -57,6 +61,11 @@ class GeneratorSettings(Section):
 
 class ProposalSettings(Section):
     once: bool
+    cooldown_hours: float = Field(gt=0)
+
+
+class DiarySettings(Section):
+    model: str
 
 
 class OracleSettings(Section):
@@ -73,6 +82,7 @@ class JudgeSettings(Section):
 class Config(Section):
     """Make one with `Config.load`. A role's `model` is one of the names in `models`."""
 
+    sensitivity: float = Field(ge=0, le=1)
     models: dict[str, ModelSettings]
     video: VideoSettings
     memory: MemorySettings
@@ -81,8 +91,17 @@ class Config(Section):
     gate: GateSettings
     generator: GeneratorSettings
     proposals: ProposalSettings
+    diary: DiarySettings
     oracle: OracleSettings
     judge: JudgeSettings
+
+    @property
+    def spotting_threshold(self) -> float:
+        return self.perceiver.threshold - _SPOTTING_RANGE * (self.sensitivity - 0.5)
+
+    @property
+    def speaking_threshold(self) -> float:
+        return self.generator.threshold - _SPEAKING_RANGE * (self.sensitivity - 0.5)
 
     @classmethod
     def load(

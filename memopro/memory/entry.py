@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Any, Literal
 
 Box = Literal["open", "ticked"]
+CAMERA = "camera"
+"""The speaker of a caption."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class Entry:
     def order(self) -> tuple[datetime, int]:
         """Entries of the same moment, such as the lines of one diary day, follow the order of their file."""
         return self.time, self.rank
+
+    @property
+    def is_caption(self) -> bool:
+        """A model's account of a picture can be searched, but is too unsure to open or settle a matter."""
+        return self.speaker == CAMERA
 
     @property
     def line(self) -> str:

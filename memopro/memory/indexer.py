@@ -23,7 +23,7 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and how much there is."""
 
 _BATCH = 2048
-_DERIVED = ("links", "matters", "fact_sources", "facts", "synonyms", "mentions", "entities", "features", "pending")
+_DERIVED = "wordings links matters fact_sources facts synonyms mentions entities features pending".split()
 
 
 def unwatched(stage: str, done: int, total: int) -> None:
@@ -89,7 +89,9 @@ class Indexer:
 
     def _index(self, batch: Sequence[Entry]) -> None:
         vectors = self._embedder.passages([entry.line for entry in batch])
-        self._save(self._extractor.extract(batch, vectors), batch, vectors)
+        found = self._extractor.extract(batch, vectors)
+        found.matters = [matter for matter in found.matters if matter.entry.box or not matter.entry.is_caption]
+        self._save(found, batch, vectors)
 
     def _save(self, found: Extraction, batch: Sequence[Entry], vectors: Vectors) -> None:
         cues = [(matter.entry, entity_name(cue)) for matter in found.matters for cue in matter.cues]

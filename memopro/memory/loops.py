@@ -38,6 +38,11 @@ class Loop:
     def text(self) -> str:
         return self.entries[0].text
 
+    @property
+    def topic(self) -> str:
+        """The object that it is most about."""
+        return self.cues[0] if self.cues else "thing"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -100,3 +105,8 @@ def _loop(matters: list[Matter], sequels: list[tuple[Entry, bool]], rulings: Map
         None if is_open else last,
         max(m.confidence for m in matters),
     )
+
+
+def watch_list(loops: Sequence[Loop]) -> list[str]:
+    """The cues of the open ones."""
+    return list(dict.fromkeys(cue for loop in loops if loop.is_open for cue in loop.cues))

@@ -14,8 +14,8 @@ from memopro.memory.indexer import Indexer, Progress, unwatched
 from memopro.memory.intake import Tally
 from memopro.memory.linker import links_of
 from memopro.memory.loops import Loop
-from memopro.memory.store import Db, Store, get_meta
-from memopro.models.embedder import Embedder
+from memopro.memory.store import Db, Store, among, get_meta, unpack
+from memopro.models.embedder import Embedder, Vectors
 
 log = logging.getLogger(__name__)
 
@@ -83,13 +83,15 @@ class Memory:
         with self.store.reading() as db:
             return iter(list(entries.select(db, "ORDER BY time, rank")))
 
+    def vectors(self, wanted: Sequence[Entry]) -> dict[Entry, Vectors]:
+        with self.store.reading() as db:
+            keys = among(entry.key for entry in wanted)
+            blobs = dict(db.execute(f"SELECT entry, vector FROM features WHERE entry IN {keys}"))
+        return {entry: unpack([blobs[entry.key]])[0] for entry in wanted if entry.key in blobs}
+
     def loops(self) -> list[Loop]:
         """Open and closed, oldest first."""
         return self._snapshot("loops", self._load_loops)
-
-    def watch_list(self) -> list[str]:
-        """The cues of the open loops."""
-        return list(dict.fromkeys(cue for loop in self.loops() if loop.is_open for cue in loop.cues))
 
     def _loop_of(self, entry: Entry) -> Loop | None:
         return next((loop for loop in self.loops() if any(own.key == entry.key for own in loop.entries)), None)

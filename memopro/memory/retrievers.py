@@ -133,6 +133,7 @@ class GraphRetriever(Retriever):
         ]
         # The objects take turns, so that a common one does not crowd out the rest.
         hits = list({hit.entry.key: hit for hit in chain(*zip_longest(*ranked)) if hit}.values())
+        hits = [hit for hit in hits if not hit.entry.is_caption]
         leads = [
             lead for (name, vector), own in zip(seen, ranked, strict=True) for lead in self._leads(name, vector, own)
         ]

@@ -93,6 +93,14 @@ CREATE TABLE links (
 ) WITHOUT ROWID;
 CREATE INDEX links_by_entry ON links (entry);
 
+-- Reminders worded ahead of need.
+CREATE TABLE wordings (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    topic TEXT NOT NULL,
+    writer TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+
 -- The llm extractor's replies. A rebuild keeps them.
 CREATE TABLE replies (request BLOB PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
 

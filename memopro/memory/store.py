@@ -52,12 +52,12 @@ class Store:
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Db]:
-        """All or nothing, and on disk when the block ends."""
+    def writing(self, announce: bool = True) -> Iterator[Db]:
+        """All or nothing, and on disk when the block ends. If announced, readers load their snapshots again."""
         with self._transaction("BEGIN IMMEDIATE") as db:
             before = db.total_changes
             yield db
-            if db.total_changes != before:
+            if announce and db.total_changes != before:
                 set_meta(db, "revision", get_meta(db, "revision", 0) + 1)
 
     @contextmanager

@@ -38,6 +38,10 @@ class Reply:
     confidence: float = 1.0
 
 
+class StoppedError(Exception):
+    """The work that wanted this reply has been called off, from another thread."""
+
+
 class ChatModel(Protocol):
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
         """Answer at temperature 0. An empty or cut-off reply raises ReplyError, and a model out of reach ModelError."""

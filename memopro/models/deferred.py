@@ -6,13 +6,9 @@ from dataclasses import asdict
 from functools import cached_property
 
 from memopro.config.models import ModelSettings
-from memopro.models.chat import ChatModel, Form, Message, Reply
+from memopro.models.chat import ChatModel, Form, Message, Reply, StoppedError
 from memopro.models.hub import identity
 from memopro.models.journal import kept
-
-
-class StoppedError(Exception):
-    """The work that wanted this reply has been called off, from another thread."""
 
 
 class DeferredChat:
@@ -28,7 +24,7 @@ class DeferredChat:
 
     def _ask(self, messages: Sequence[Message], form: Form) -> Reply:
         with self._lock:
-            self._model = self._model or _open(self._settings)
+            self._model = self._model or _open(self._settings, self._stopping)
         with self._turn:
             if self._stopping.is_set():
                 raise StoppedError
@@ -39,11 +35,11 @@ class DeferredChat:
         return identity(self._settings)
 
 
-def _open(settings: ModelSettings) -> ChatModel:
+def _open(settings: ModelSettings, stopping: threading.Event) -> ChatModel:
     if settings.url:
         from memopro.models.server import ServerChat
 
         return ServerChat(settings)
     from memopro.models.local_chat import LocalChat
 
-    return LocalChat(settings)
+    return LocalChat(settings, stopping)

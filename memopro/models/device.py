@@ -14,6 +14,18 @@ _QUERY_TOKENS = 16
 class Placement:
     device: str
     dtype: Any
+    quantized: bool = False
+
+    @property
+    def loading_dtype(self) -> Any:
+        """Weights that will be rounded are left as their file has them, so that no wider copy is ever made."""
+        return "auto" if self.quantized else self.dtype
+
+    def finish(self, model: Any, settings: ModelSettings) -> None:
+        if self.quantized:
+            from memopro.models.int8 import quantize
+
+            quantize(model, settings)
 
 
 def place(settings: ModelSettings) -> Placement:
@@ -24,6 +36,8 @@ def place(settings: ModelSettings) -> Placement:
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError) as error:
         raise InputError(f'The device "{device}" is not available here. Set it to auto or cpu.') from error
+    if settings.quantize and device == "cpu":
+        return Placement(device, torch.float32, quantized=True)
     return Placement(device, getattr(torch, _best_dtype(device) if settings.dtype == "auto" else settings.dtype))
 
 

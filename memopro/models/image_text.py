@@ -1,4 +1,4 @@
-"""Pictures and object names in one vector space, by a SigLIP or CLIP model."""
+"""Pictures and object names in one vector space, by a SigLIP model."""
 
 import base64
 import threading
@@ -12,11 +12,13 @@ from PIL.Image import Image
 from platformdirs import user_cache_path
 
 from memopro.config.models import ModelSettings
+from memopro.errors import InputError
 from memopro.models.device import place
 from memopro.models.embedder import Vectors, unit
 from memopro.models.hub import identity, loading, running
 from memopro.models.journal import digest, kept
 from memopro.models.meter import count_call
+from memopro.models.regions import Box, pooled
 
 
 class ImageText:
@@ -41,15 +43,25 @@ class ImageText:
                     np.save(path, self.texts(texts))
         return self.texts(texts)
 
-    def pictures(self, images: Sequence[Image]) -> Vectors:
-        packed = kept(lambda: [self._identity, images], lambda: base64.b64encode(self._look(images).tobytes()).decode())
-        return np.frombuffer(base64.b64decode(packed), np.float32).reshape(len(images), -1)
+    def regions(self, image: Image, boxes: tuple[Box, ...], scale: float = 1.0) -> Vectors:
+        """A vector for each box, from one pass over the picture at `scale` times the model's own size."""
+        packed = kept(
+            lambda: [self._identity, image, boxes, scale],
+            lambda: base64.b64encode(self._look(image, boxes, scale).astype("<f2").tobytes()).decode(),
+        )
+        return np.frombuffer(base64.b64decode(packed), "<f2").reshape(len(boxes), -1).astype(np.float32)
 
-    def _look(self, images: Sequence[Image]) -> Vectors:
+    def _look(self, image: Image, boxes: tuple[Box, ...], scale: float) -> Vectors:
         with self._lock:
             processor, model = self._parts
             count_call(0, 0)
-            return self._run(model.get_image_features, processor(images=images, return_tensors="pt").to(model.dtype))
+            tower, config = model.vision_model, model.config.vision_config
+            side = round(scale * config.image_size / config.patch_size) * config.patch_size
+            pixels = processor.image_processor([image], size={"height": side, "width": side}, return_tensors="pt")
+            with running(self._settings.name):
+                pixels = pixels.pixel_values.to(model.device, tower.head.probe.dtype)
+                patches = tower(pixel_values=pixels, interpolate_pos_encoding=True).last_hidden_state
+                return unit(pooled(tower.head, patches, boxes).float().cpu().numpy())
 
     def _read(self, texts: list[str]) -> Vectors:
         with self._lock:
@@ -58,11 +70,11 @@ class ImageText:
             length = model.config.text_config.max_position_embeddings
             padded = {"padding": "max_length", "max_length": length, "truncation": True, "return_tensors": "pt"}
             batches = (processor(text=texts[start : start + 24], **padded) for start in range(0, len(texts), 24))
-            return np.concatenate([self._run(model.get_text_features, batch) for batch in batches])
+            return np.concatenate([self._run(model, batch) for batch in batches])
 
-    def _run(self, tower: Any, inputs: Any) -> Vectors:
+    def _run(self, model: Any, inputs: Any) -> Vectors:
         with running(self._settings.name):
-            return unit(tower(**inputs.to(self._parts[1].device)).pooler_output.float().cpu().numpy())
+            return unit(model.get_text_features(**inputs.to(model.device)).pooler_output.float().cpu().numpy())
 
     @cached_property
     def _identity(self) -> object:
@@ -71,8 +83,11 @@ class ImageText:
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
         with loading(self._settings) as folder:
-            from transformers import AutoModel, AutoProcessor
+            from transformers import AutoConfig, AutoModel, AutoProcessor
 
             placement = place(self._settings)
-            model = AutoModel.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
+            if AutoConfig.from_pretrained(folder).model_type != "siglip":
+                raise InputError(f"{self._settings.name} cannot be the spotter. Name a SigLIP model of fixed size.")
+            model = AutoModel.from_pretrained(folder, dtype=placement.loading_dtype).to(placement.device)
+            placement.finish(model, self._settings)
             return AutoProcessor.from_pretrained(folder), model

@@ -12,7 +12,7 @@ from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ReplyError
 from memopro.models import smolvlm
 from memopro.models.adapter import with_adapter
-from memopro.models.chat import Form, Message, Reply
+from memopro.models.chat import Form, Message, Reply, StoppedError
 from memopro.models.constraint import Constraint, vocabulary
 from memopro.models.device import place
 from memopro.models.hub import loading, running
@@ -25,7 +25,8 @@ _IMAGE_SIDE = 640
 
 
 class LocalChat:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, stopping: threading.Event | None = None) -> None:
+        self._stopping = stopping or threading.Event()
         self._name, self._max_pixels = settings.name, (settings.image_side or _IMAGE_SIDE) ** 2
         self._lock = threading.Lock()
         self._prefixes = Prefixes()
@@ -36,9 +37,10 @@ class LocalChat:
         config, placement = transformers.AutoConfig.from_pretrained(folder), place(settings)
         self._sees = hasattr(config, "vision_config")
         kind = transformers.AutoModelForImageTextToText if self._sees else transformers.AutoModelForCausalLM
-        self._model = kind.from_pretrained(folder, dtype=placement.dtype, device_map=placement.device)
+        self._model = kind.from_pretrained(folder, dtype=placement.loading_dtype, device_map=placement.device)
         if settings.adapter:
             self._model = with_adapter(self._model, settings.adapter, settings.name)
+        placement.finish(self._model, settings)
         self._processor = (transformers.AutoProcessor if self._sees else transformers.AutoTokenizer).from_pretrained(
             folder
         )
@@ -106,6 +108,7 @@ class LocalChat:
         output = self._model.generate(
             **inputs,
             **options,
+            stopping_criteria=[self._check_stopping],
             do_sample=False,
             repetition_penalty=1.0,
             eos_token_id=self._ends,
@@ -117,6 +120,11 @@ class LocalChat:
         if self._can_resume:
             self._prefixes.keep(conversation, prompt, output.past_key_values)
         return tokens, output.logits
+
+    def _check_stopping(self, *_: Any, **__: Any) -> bool:
+        if self._stopping.is_set():
+            raise StoppedError
+        return False
 
     def _marked(self, tokens: list[int], messages: Sequence[Message]) -> Prompt:
         """Every image has the same placeholder tokens, so each is replaced by its image's place and content."""

@@ -14,6 +14,8 @@ class Evidence:
     entries: tuple[Entry, ...]
     object: str
     """The object in view that brought it up."""
+    topic: str | None = None
+    """A loop's own object. Its reminder is worded for that, whatever brought it up, and so can be worded ahead."""
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +36,16 @@ class VideoFile:
             video.codec_context.thread_type = "AUTO"
             render = partial(picture, pixel_aspect=video.sample_aspect_ratio)
             yield from one_a_second(shown_frames(self.path, container, video), render)
+
+
+def began_at(path: Path) -> datetime:
+    """When it was filmed, in local time: by its own tag, or else counted back from when the file was last changed."""
+    with opened(path) as (container, video):
+        with suppress(KeyError, ValueError, OverflowError, OSError):
+            tagged = datetime.fromisoformat(container.metadata["creation_time"]).astimezone().replace(tzinfo=None)
+            if tagged.year >= 2000:  # a camera whose clock was never set says 1904 or 1970
+                return tagged.replace(microsecond=0)
+        return datetime.fromtimestamp(int(path.stat().st_mtime - (_declared_duration(container, video) or 0)))
 
 
 def shown_frames(path: Path, container: InputContainer, video: av.VideoStream) -> Iterator[Shown[av.VideoFrame]]:

@@ -1,8 +1,8 @@
 """Samplers turn one frame a second into the views that decisions are made on."""
 
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from PIL.Image import Resampling
 
@@ -16,39 +16,58 @@ CHUNK_TURNS = 30
 CARRIED_TURNS = 4
 
 
-class Sampler(Protocol):
-    def views(self, frames: Iterable[Frame]) -> Iterator[View]:
-        """Yield each view as soon as its frame arrives. The nth frame stands for second n."""
+class Sampler(ABC):
+    """One serves one video."""
 
+    stride: int
+    """Seconds between decisions."""
+    length: int
+    """Frames in a view."""
+
+    @abstractmethod
+    def view(self, t: float, recent: Sequence[Frame]) -> View:
+        """`recent` is a frame for each of the last seconds, up to `length` of them."""
+
+    @abstractmethod
     def heard(self, view: View, said: str | None) -> None:
         """Learn what was said at a view, before the next view is asked for."""
 
+    def views(self, frames: Iterable[Frame]) -> Iterator[View]:
+        """Yield each view as soon as its frame arrives. The nth frame stands for second n."""
+        recent: deque[Frame] = deque(maxlen=self.length)
+        for second, frame in enumerate(frames):
+            recent.append(frame)
+            if second % self.stride == 0:
+                yield self.view(float(second), recent)
 
-class WindowSampler:
+
+class WindowSampler(Sampler):
     """Decides every other second, on the frames at t-3 to t and nothing older."""
 
-    def views(self, frames: Iterable[Frame]) -> Iterator[View]:
-        window: deque[Frame] = deque(maxlen=WINDOW_FRAMES)
-        for second, frame in enumerate(frames):
-            # The first frame also stands in for the seconds before the video began.
-            window.extend([frame] if window else [frame] * WINDOW_FRAMES)
-            if second % WINDOW_STRIDE_SECONDS == 0:
-                yield View(float(second), tuple(window))
+    stride, length = WINDOW_STRIDE_SECONDS, WINDOW_FRAMES
+
+    def view(self, t: float, recent: Sequence[Frame]) -> View:
+        # The first frame also stands in for the seconds before the video began.
+        return View(t, (*[recent[0]] * (self.length - len(recent)), *recent))
 
     def heard(self, view: View, said: str | None) -> None:
         """A window keeps no context."""
 
 
-class StreamingSampler:
+class StreamingSampler(Sampler):
     """Decides every second, on one small frame and the earlier turns of the current chunk."""
+
+    stride = length = 1
 
     def __init__(self) -> None:
         self._chunk: list[Turn] = []
 
     def views(self, frames: Iterable[Frame]) -> Iterator[View]:
         self._chunk = []  # one video's turns must not reach the next
-        for second, frame in enumerate(frames):
-            yield View(float(second), (_shrunk(frame),), tuple(self._chunk))
+        yield from super().views(frames)
+
+    def view(self, t: float, recent: Sequence[Frame]) -> View:
+        return View(t, (_shrunk(recent[-1]),), tuple(self._chunk))
 
     def heard(self, view: View, said: str | None) -> None:
         self._chunk.append(Turn(view.frames[-1], said))

@@ -1,13 +1,25 @@
 """Where frames come from, and the choice of reader."""
 
+import math
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Protocol
 
+from memopro.config.sections import VideoSettings
 from memopro.errors import InputError
-from memopro.video.frames import Frame
+from memopro.video import feeds
+from memopro.video.address import is_address, parse_address
+from memopro.video.frames import Frame, View
+from memopro.video.live import Live
+from memopro.video.samplers import Sampler
 
 Reader = Literal["pyav", "decord"]
+
+_CAMERA = re.compile(r"(?:camera|webcam)(?::(\d{1,3}))?|(?:/dev/video)?(\d{1,3})")
 
 
 class VideoSource(Protocol):
@@ -30,3 +42,37 @@ def open_video(path: Path, reader: Reader = "pyav") -> VideoSource:
 
         return DecordFile(path)
     raise InputError(f'There is no video reader called "{reader}". Choose pyav or decord.')
+
+
+@dataclass(frozen=True)
+class Unhurried:
+    """A file that waits for every decision."""
+
+    name: str
+    video: VideoSource
+    until: float
+
+    @property
+    def duration(self) -> float | None:
+        return self.video.duration
+
+    def views(self, sampler: Sampler) -> Iterator[View]:
+        return takewhile(lambda view: view.t < self.until, sampler.views(self.video.each_second()))
+
+    def close(self) -> None:
+        """The file is open only while it is read."""
+
+
+def open_source(
+    source: str | PathLike[str], settings: VideoSettings, live: bool = False, until: float = math.inf
+) -> Unhurried | Live:
+    """A file, a camera or a stream, by its name. A file that has a camera's name is the file."""
+    text = fspath(source)
+    if is_address(text):
+        return Live(feeds.stream(parse_address(text, feeds.STREAM_SCHEMES, "stream")), settings.reconnect_s, until)
+    path = Path(text).expanduser()
+    if (named := _CAMERA.fullmatch(text)) and not path.is_file():
+        return Live(feeds.camera(int(named[1] or named[2] or 0)), settings.reconnect_s, until)
+    if live:
+        return Live(feeds.recording(path), settings.reconnect_s, until)
+    return Unhurried(str(path), open_video(path, settings.reader), until)

@@ -1,13 +1,12 @@
 import json
 
-import numpy as np
 import pytest
 from fakes import ScriptedChat, new_memory, note, tell, view
 from PIL import Image
 
 from memopro.agent.gates import LedgerGate, LlmGate, Unrepeated
 from memopro.agent.generators import TwoPartGenerator, VlmGenerator
-from memopro.agent.perceivers import Spotter, VlmPerceiver
+from memopro.agent.perceivers import VlmPerceiver
 from memopro.agent.step import Agent
 from memopro.agent.trace import Trace
 from memopro.agent.watching import report_failures, watch
@@ -18,7 +17,7 @@ from memopro.memory.extraction import Matter
 from memopro.memory.retrievers import GraphRetriever
 from memopro.models.chat import Reply
 from memopro.proposals.checks import NoChecks, Once
-from memopro.video.frames import Frame, View
+from memopro.video.frames import Frame
 from memopro.video.samplers import StreamingSampler
 
 
@@ -61,7 +60,8 @@ def spoken(agent, steps=4):
 def run(agent, seconds):
     trace = Trace("clip", "test", Config.load())
     frames = (Frame(t, Image.new("RGB", (40, 30))) for t in range(seconds))
-    return trace, watch(agent, StreamingSampler(), frames, trace)
+    sampler = StreamingSampler()
+    return trace, watch(agent, sampler, sampler.views(frames), trace)
 
 
 def test_an_open_loop_is_spoken_once_however_eager_the_generator():
@@ -149,25 +149,22 @@ def test_a_note_cannot_pose_as_part_of_a_prompt():
     assert "<" not in messages[-1].text and "{{ 7 * 7 }}" in messages[-1].text
 
 
-def test_the_spotter_finds_a_cue_in_a_corner_but_not_in_frames_that_have_passed():
-    class Redness:
-        """A tap is red. Everyday things score 0 or 0.2 in any picture."""
+def test_a_vlm_is_not_shown_an_unchanged_picture_again_unless_it_failed_on_it():
+    model = ScriptedChat("%%%", "tap", "gate")
+    perceiver = VlmPerceiver(model, reuse=True)
+    with pytest.raises(ReplyError):
+        perceiver.name_objects(view(0))
+    seen = [perceiver.name_objects(view(t, colour)).objects for t, colour in enumerate(["grey", "grey", "red"])]
+    assert (seen, len(model.asked)) == ([("tap",), ("tap",), ("gate",)], 3)
 
-        def fixed_texts(self, texts):
-            return np.array([[0, n % 2 * 0.2] for n in range(len(texts))])
 
-        def texts(self, texts):
-            return np.array([[float("tap" in text), 0] for text in texts])
-
-        def pictures(self, images):
-            return np.array([[np.asarray(image)[..., 0].mean() / 255, 1] for image in images])
-
-    empty, corner = Frame(0, Image.new("RGB", (50, 50))), Frame(1, Image.new("RGB", (50, 50)))
-    corner.image.paste("red", (0, 0, 25, 25))  # a quarter of the picture, and most of one crop
-    spotter = Spotter(Redness(), lambda: ["gate", "tap"], 3)
-    sight = spotter.name_objects(View(2, (empty, empty, corner, empty)))
-    assert (sight.objects, sight.frames["tap"]) == (("tap",), corner)
-    assert spotter.name_objects(View(4, (corner, empty, empty, empty))).objects == ()
+def test_an_endless_trace_counts_every_decision_and_keeps_the_last_few():
+    trace, agent = Trace("camera", "test", Config.load(), keep=2), agent_for(sees=ScriptedChat("%%%", "tap"))
+    for t in range(5):
+        trace.add(agent.step(view(t)))
+    assert ([decision["t"] for decision in trace.decisions], trace.to_json()["failed_decisions"]) == ([3, 4], 1)
+    with pytest.raises(ReplyError, match="1 of 5 decisions failed, the first at 0 s"):
+        report_failures(trace)
 
 
 def test_the_trace_says_why_each_decision_spoke_or_kept_quiet():

@@ -6,6 +6,7 @@ from fakes import NOW, new_memory, note, open_texts, tell
 from memopro.errors import InputError
 from memopro.memory.entry import Note, Source
 from memopro.memory.intake import Tally
+from memopro.memory.loops import watch_list
 
 
 def texts(memory):
@@ -43,7 +44,7 @@ def test_a_line_reworded_into_another_task_is_not_born_closed():
     tell(memory, Note("Mend for old Tom the drill", id="d"), origin="a.txt")
     memory.decide(["d"], False, NOW)
     tell(memory, Note("Mend for old Tom the ladder"), origin="a.txt")
-    assert memory.watch_list() == ["ladder"]
+    assert watch_list(memory.loops()) == ["ladder"]
 
 
 def test_a_line_put_above_the_one_that_settles_it_is_closed():

@@ -7,6 +7,7 @@ from fakes import WordEmbedder, note, open_texts, tell
 
 from memopro.errors import ModelError, ReplyError
 from memopro.memory.llm_extractor import LlmExtractor
+from memopro.memory.loops import watch_list
 from memopro.memory.memory import Memory
 from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever
@@ -44,7 +45,7 @@ def test_an_episode_gives_facts_rules_and_loops_that_later_entries_close():
     tell(memory, note("The tap drips", 9))
     facts = {(fact.kind, fact.text) for fact in GraphRetriever(memory, 4).recall(("tap",)).facts}
     assert facts == {("triple", "tap drips in bathroom"), ("standing", "Hates waste."), ("summary", "A day.")}
-    assert memory.watch_list() == ["tap"]
+    assert watch_list(memory.loops()) == ["tap"]
     tell(memory, note("New tap", 1))
     assert open_texts(memory) == []
 

@@ -4,13 +4,15 @@ from fakes import NOW, new_memory, note, open_texts, tell
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memopro.memory.loops import watch_list
+
 
 def test_a_later_entry_closes_only_its_own_loop():
     memory = new_memory()
     tell(memory, note("Mend the tap", 9), note("Mend the gate", 8), note("Mended the tap", 2))
     tap, gate = memory.loops()
     assert (tap.is_open, tap.closed_by.text, gate.is_open) == (False, "Mended the tap", True)
-    assert memory.watch_list() == ["gate"]
+    assert watch_list(memory.loops()) == ["gate"]
 
 
 def test_an_earlier_entry_closes_nothing():
@@ -81,7 +83,7 @@ def test_the_ledger_does_not_depend_on_the_order_of_arrival(data):
     assert outline(shuffled) == outline(at_once)
     for thing in ("tap", "gate"):
         verbs = [verb for verb, about in lines if about == thing and verb != "Saw"]
-        assert (thing in at_once.watch_list()) == ("Mend" in verbs and verbs[-1] != "Mended")
+        assert (thing in watch_list(at_once.loops())) == ("Mend" in verbs and verbs[-1] != "Mended")
 
 
 def test_a_ticked_box_is_closed_and_leaves_a_like_item_open():
@@ -121,7 +123,7 @@ def test_the_owner_can_make_a_loop_of_a_line_that_the_extractor_missed():
     tell(memory, note("Funny noise from the boiler", 3, id="b"))
     assert memory.decide(["b"], True, NOW)[0].cues == ("boiler",)
     memory.rebuild()
-    assert memory.watch_list() == ["boiler"]
+    assert watch_list(memory.loops()) == ["boiler"]
 
 
 def test_a_routine_line_costs_one_embedding_and_no_reading():

@@ -56,7 +56,7 @@ class Job:
             "--objects": self.recipe.objects,
             "--narrations": bool(self.narrator),
             "spotter": models.get("spotter"),
-            "perceiver.threshold": self.config.perceiver.threshold if "spotter" in models else None,
+            "perceiver.threshold": self.config.spotting_threshold if "spotter" in models else None,
             "vlm": models.get("vlm"),
         }
 

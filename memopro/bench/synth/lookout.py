@@ -8,7 +8,8 @@ from pathlib import Path
 
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS
-from memopro.agent.perceivers import Perceiver, Sight, Spotter, VlmPerceiver
+from memopro.agent.perceivers import Perceiver, Sight, VlmPerceiver
+from memopro.agent.spotter import Spotter
 from memopro.assembly import Assembly
 from memopro.bench.synth import things
 from memopro.bench.synth.clips import Clip
@@ -86,7 +87,7 @@ class Lookout:
     def _perceiver(self) -> Perceiver:
         if not self._spots:
             return VlmPerceiver(self._vlm)
-        return Spotter(self._assembly.image_text, lambda: self._vocabulary, self._assembly.config.perceiver.threshold)
+        return Spotter(self._assembly.image_text, lambda: self._vocabulary, self._assembly.config.spotting_threshold)
 
     def _known_as(self, name: str, tracks: dict[str, _Track]) -> str:
         """A VLM calls one thing "banana" now and "ripe bananas" next."""

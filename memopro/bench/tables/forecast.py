@@ -41,7 +41,7 @@ def _decisions(seconds: int, config: Config) -> int:
 
 def _calls(config: Config) -> int:
     """The most that one decision can take."""
-    looks = WINDOW_STRIDE_SECONDS if (config.perceiver.kind, config.video.mode) == ("spotter", "window") else 1
+    looks = 2 if config.perceiver.kind == "spotter" else 1
     gate = {"none": 0, "llm": 1, "ledger": 4}[config.gate.kind]
     return looks + gate + {"vlm": 1, "two-part": 4}[config.generator.kind]
 

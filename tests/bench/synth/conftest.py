@@ -41,9 +41,9 @@ class ColourSpotter:
 
     fixed_texts = texts
 
-    def pictures(self, images):
+    def regions(self, image, boxes, scale=1):
         self.looks += 1
-        return np.stack([vector(shown(image)) for image in images])
+        return np.stack([vector(shown(image))] * len(boxes))
 
 
 class ColourVlm:

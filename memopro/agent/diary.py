@@ -1,0 +1,57 @@
+"""A diary from video: one sentence for each new scene."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from memopro.agent import grammar
+from memopro.agent.conversation import PROMPTS
+from memopro.errors import ReplyError
+from memopro.memory.entry import CAMERA, Note
+from memopro.models.chat import ChatModel
+from memopro.models.prompts import render
+from memopro.video.change import Sketch, overall_change, sketch
+from memopro.video.frames import Frame
+
+# Mean change of colour. On first-person clips, a hand at work stays under it and a turn of the head goes over.
+_NEW_SCENE = 0.08
+_LEAST_GAP_S = 4
+_BLANK = 0.02  # a covered lens or a dark room, in which a model would still see things
+
+
+class Diarist:
+    """`start` is when the video began. `name` begins its notes' ids, which end in their second."""
+
+    def __init__(self, model: ChatModel, name: str, start: datetime) -> None:
+        self._model, self._name, self._start = model, name, start
+        self._last: tuple[float, Sketch] | None = None
+        self._last_text = ""
+        self.failures: list[ReplyError] = []
+
+    def is_new_scene(self, frame: Frame) -> bool:
+        now = sketch(frame.image)
+        if now.std((0, 1)).max() < _BLANK:
+            return False
+        if self._last is None:
+            return True
+        return frame.t - self._last[0] >= _LEAST_GAP_S and overall_change(now, self._last[1]) >= _NEW_SCENE
+
+    def note(self, frame: Frame) -> Note | None:
+        """None if the scene has not changed, or reads as the last one did. A failed caption is kept in `failures`."""
+        if not self.is_new_scene(frame):
+            return None
+        self._last = (frame.t, sketch(frame.image))
+        try:
+            reply = self._model.reply(render(PROMPTS / "caption.txt", [frame.image]), grammar.CAPTION)
+            text = grammar.parse_sentence(reply.text)
+        except ReplyError as error:
+            self.failures.append(ReplyError(f"The scene at {frame.t:.0f} s of {self._name} got no caption. {error}"))
+            return None
+        if text == self._last_text:
+            return None
+        self._last_text, second = text, round(frame.t)
+        return Note(text, f"{self._name}@{second}", self._start + timedelta(seconds=second), speaker=CAMERA)
+
+
+def report_missing(failures: Sequence[ReplyError]) -> None:
+    if failures:
+        raise ReplyError(f"{len(failures)} scene(s) are missing from the diary. {failures[0]}")

@@ -1,0 +1,33 @@
+"""How much one picture differs from another, for a millisecond's work."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image, Resampling
+
+_GRID = (16, 12)
+# In any one cell. Noise and compression stay far under it, and a mug coming into view goes over.
+_STILL = 0.06
+
+Sketch = NDArray[np.float32]
+
+
+def sketch(image: Image) -> Sketch:
+    """The mean colour of each cell of a coarse grid, from 0 to 1. Averaging removes a sensor's noise."""
+    return np.asarray(image.resize(_GRID, Resampling.BOX), np.float32) / 255
+
+
+class Stillness:
+    def __init__(self) -> None:
+        self._last: Sketch | None = None
+
+    def holds(self, image: Image) -> bool:
+        """Whether it is like the last picture that was not, so that a slow drift adds up."""
+        now = sketch(image)
+        if self._last is not None and np.abs(now - self._last).max() < _STILL:
+            return True
+        self._last = now
+        return False
+
+
+def overall_change(one: Sketch, other: Sketch) -> float:
+    return float(np.abs(one - other).mean())

@@ -1,0 +1,128 @@
+"""One watch of one source with one memory, as the command and the Python API both run it."""
+
+import logging
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing, suppress
+from datetime import datetime
+from pathlib import Path
+
+from memopro.agent import watching
+from memopro.agent.chores import Chore
+from memopro.agent.diary import Diarist, report_missing
+from memopro.agent.step import Agent, Decision
+from memopro.agent.trace import Trace
+from memopro.assembly import Assembly
+from memopro.errors import ReplyError
+from memopro.memory.entry import Source
+from memopro.memory.indexer import Progress, unwatched
+from memopro.memory.loops import Loop
+from memopro.memory.memory import Memory
+from memopro.proposals.record import Record
+from memopro.video.file import began_at
+from memopro.video.frames import Frame
+from memopro.video.live import Live
+from memopro.video.source import Unhurried
+from memopro.warming import warm_up
+
+log = logging.getLogger(__name__)
+
+_WORDED_FIRST = 8  # the newest loops; the rest are worded while it watches
+
+
+class Watcher:
+    """`again` sets aside what earlier watches said. `record` keeps a diary of what is seen."""
+
+    def __init__(
+        self, assembly: Assembly, memory: Memory, source: Unhurried | Live, again: bool = False, record: bool = False
+    ) -> None:
+        self._assembly, self._memory, self._source, self._again, self._record = assembly, memory, source, again, record
+        self._writer = assembly.writer(memory)
+        self._tried: set[tuple[int, str]] = set()
+        self._diarist: Diarist | None = None
+        self._scene: Frame | None = None
+        self.recorded = 0
+
+    def decisions(self, trace: Trace, progress: Progress = unwatched) -> Generator[Decision, None, None]:
+        """Each as it is made."""
+        assembly, source, sampler = self._assembly, self._source, self._assembly.sampler()
+        with ExitStack() as stack:
+            agent = assembly.agent(self._memory, record=stack.enter_context(closing(self._said())), writer=self._writer)
+            trace.loops = self._memory.loops()
+            self._tell_of_cooldowns(agent, trace.loops)
+            if isinstance(source, Live):
+                self._get_ready(agent, progress)
+                trace.live = source
+            self._diarist = self._new_diarist() if self._record else None
+            chores = self._start_chores(stack) if isinstance(source, Live) else []
+            for decision in watching.watch(agent, sampler, source.views(sampler), trace):
+                yield decision
+                self._scene = decision.view.frames[-1]
+                if not chores:
+                    self._caption()
+                for chore in chores:
+                    chore.check()
+            self._finish_diary(chores)
+
+    def report_failures(self, trace: Trace) -> None:
+        """For after the last decision: a failed one, or a failed caption, must not pass unnoticed."""
+        watching.report_failures(trace)
+        if self._diarist:
+            report_missing(self._diarist.failures)
+
+    def _said(self) -> Record:
+        stored = None if self._again or not self._assembly.config.proposals.once else self._memory.store.path
+        return Record(stored and stored.parent, self._assembly.config.proposals.cooldown_hours * 3600)
+
+    def _tell_of_cooldowns(self, agent: Agent, loops: Sequence[Loop]) -> None:
+        still_open = [loop for loop in loops if loop.is_open]
+        if resting := len(still_open) - len(agent.checks.unsaid(still_open)):
+            hours = self._assembly.config.proposals.cooldown_hours
+            log.info(
+                "%d open loop(s) were spoken of in the last %g hours, and rest. --again lifts that.", resting, hours
+            )
+
+    def _get_ready(self, agent: Agent, progress: Progress) -> None:
+        progress("Loading the models", 0, 0)
+        warm_up(self._assembly, self._memory, agent)
+        count = min(_WORDED_FIRST, sum(loop.is_open for loop in self._memory.loops())) if self._writer else 0
+        for done in range(count):
+            progress("Wording the open loops", done, count)
+            self._word_next()
+        log.info("Watching %s. Ctrl-C stops it.", self._source.name)
+
+    def _start_chores(self, stack: ExitStack) -> list[Chore]:
+        stopping = self._assembly.stopping
+        works: list[Callable[[], bool]] = [self._caption, self._word_next]
+        stack.callback(stopping.clear)
+        chores = [stack.enter_context(closing(Chore(work))) for work in works]
+        stack.callback(stopping.set)  # first on the way out, so that no chore is waited for
+        return chores
+
+    def _word_next(self) -> bool:
+        for loop in reversed(self._memory.loops()):
+            if self._writer and loop.is_open and (task := (loop.entries[0].key, loop.topic)) not in self._tried:
+                self._tried.add(task)
+                with suppress(ReplyError):  # it is told if the reminder is ever needed
+                    self._writer.word(loop.topic, loop.entries[0])
+                return True
+        return False
+
+    def _new_diarist(self) -> Diarist:
+        if isinstance(self._source, Live) and self._source.duration is None:
+            start = datetime.now().replace(microsecond=0)
+            return self._assembly.diarist(f"live-{start:%Y%m%d-%H%M%S}", start)
+        path = Path(self._source.name)
+        return self._assembly.diarist(path.stem, began_at(path) if path.is_file() else datetime.now())
+
+    def _caption(self) -> bool:
+        frame, self._scene = self._scene, None
+        if frame and self._diarist and (note := self._diarist.note(frame)):
+            self.recorded += self._memory.remember([[Source(None, (note,))]], datetime.now())[0].added
+        return frame is not None
+
+    def _finish_diary(self, chores: list[Chore]) -> None:
+        """When a live source ends by itself, the caption in hand and the last scene are still wanted."""
+        if chores and self._diarist:
+            chores[0].close()
+            chores[0].check()
+            self._caption()
