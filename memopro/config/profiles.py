@@ -64,7 +64,7 @@ def parse_assignment(assignment: str) -> tuple[str, Any]:
     """`key=value` from the command line. The value stays text, for its key's own type to convert."""
     key, equals, value = assignment.partition("=")
     if not (equals and key.strip()):
-        raise InputError(f'--set "{assignment}" needs a key and a value, as in --set perceiver.threshold=3.2.')
+        raise InputError(f'--set "{assignment}" needs a key and a value, as in --set sensitivity=0.6.')
     return key.strip(), None if value.strip() == "null" else value.strip()
 
 
