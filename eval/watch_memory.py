@@ -59,12 +59,14 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--hold", type=float, default=0, help="hold each clip's last frame for this times its length")
     parser.add_argument("--mode", default="window")
+    parser.add_argument("--live", action="store_true", help="at the video's true pace")
     args = parser.parse_args()
     samples = dataset.samples(args.set)
     clips = list(dict.fromkeys(sample.clip.resolve() for sample in samples))
     with tempfile.TemporaryDirectory() as scratch:
         write_film(film := Path(scratch) / "long.mp4", islice(pictures(clips, args.hold), 60 * args.minutes))
         options: list[str | Path] = [film, "--history", samples[0].history, "--mode", args.mode]
+        options += ["--live"] * args.live
         start = time.monotonic()
         sizes = resident_gigabytes([sys.executable, "-m", "memopro", "watch", *options])
     sixths = [round(max(sizes[n * len(sizes) // 6 : (n + 1) * len(sizes) // 6]), 2) for n in range(6)]

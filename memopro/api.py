@@ -33,9 +33,9 @@ class Memory:
         sources = [source for path in files if not is_video(path) for source in read_path(path)]
         sources += [] if text is None else [read_text(text)]
         videos.check(clips := [path for path in files if is_video(path)])
-        sources += videos.read(clips)
         self._assembly.download(MEMORY_ROLES)
         tally = self._memory.remember([sources], datetime.now())[0]
+        tally = sum((videos.remember(self._memory, clip, None) for clip in clips), tally)
         videos.report_failures()
         return tally
 

@@ -134,7 +134,7 @@ class Assembly:
             gate = LlmGate(memory, self.chats[settings.model], today)
             # Without a ledger, any line might be the one.
             if settings.reuse and self.config.memory.ledger:
-                return Sparing(gate, memory, self._screen)
+                return Sparing(gate, memory, self._screen, today)
         return Unrepeated(gate) if settings.reuse else gate
 
     def _at_once(self, model: ModelSettings) -> int:

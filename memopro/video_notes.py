@@ -9,6 +9,8 @@ from memopro.assembly import Assembly
 from memopro.errors import ReplyError
 from memopro.memory.entry import Source
 from memopro.memory.indexer import Progress, unwatched
+from memopro.memory.intake import Tally
+from memopro.memory.memory import Memory
 from memopro.video.file import began_at
 from memopro.video.source import open_video
 
@@ -25,26 +27,27 @@ class VideoNotes:
         self._failures: list[ReplyError] = []
 
     def check(self, paths: Sequence[Path]) -> None:
-        """Decodes each to its end. That is quick beside captioning, whose work a broken file would waste."""
+        """Decodes each to its end. That is quick beside captioning, and refuses a broken file up front."""
         for path in paths:
             for _ in open_video(path, self._assembly.config.video.reader).each_second():
                 pass
 
-    def read(
-        self, paths: Sequence[Path], start: datetime | None = None, progress: Progress = unwatched
-    ) -> list[Source]:
-        return [self._read(path, start or began_at(path), progress) for path in paths]
+    def remember(self, memory: Memory, path: Path, start: datetime | None, progress: Progress = unwatched) -> Tally:
+        """The captions so far are stored however it ends."""
+        memory.check_writable()
+        video = open_video(path, self._assembly.config.video.reader)
+        diarist, notes, origin = self._assembly.diarist(path.stem, start or began_at(path)), [], None
+        try:
+            for frame in video.each_second():
+                progress(f"Captioning {path.name}", round(frame.t), round(video.duration or 0))
+                if note := diarist.note(frame):
+                    notes.append(note)
+            # A file gives up the lines that it no longer holds, so only a whole diary may speak for it.
+            origin = None if diarist.failures else str(path.resolve())
+        finally:
+            self._failures += diarist.failures
+            (tally,) = memory.remember([[Source(origin, tuple(notes))]], datetime.now(), progress)
+        return tally
 
     def report_failures(self) -> None:
         report_missing(self._failures)
-
-    def _read(self, path: Path, start: datetime, progress: Progress) -> Source:
-        video = open_video(path, self._assembly.config.video.reader)
-        diarist, notes = self._assembly.diarist(path.stem, start), []
-        for frame in video.each_second():
-            progress(f"Captioning {path.name}", round(frame.t), round(video.duration or 0))
-            if note := diarist.note(frame):
-                notes.append(note)
-        self._failures += diarist.failures
-        # A file gives up the lines that it no longer holds. A failed caption must not cost the one from before.
-        return Source(None if diarist.failures else str(path.resolve()), tuple(notes))

@@ -1,7 +1,7 @@
 """One watch of one source with one memory, as the command and the Python API both run it."""
 
 import logging
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from pathlib import Path
@@ -40,11 +40,13 @@ class Watcher:
         self._tried: set[tuple[int, str]] = set()
         self._diarist: Diarist | None = None
         self._scene: Frame | None = None
-        self.recorded = 0
+        self._recorded = 0
 
     def decisions(self, trace: Trace, progress: Progress = unwatched) -> Generator[Decision, None, None]:
         """Each as it is made."""
         assembly, source, sampler = self._assembly, self._source, self._assembly.sampler()
+        if self._record:
+            self._memory.check_writable()
         with ExitStack() as stack:
             agent = assembly.agent(self._memory, record=stack.enter_context(closing(self._said())), writer=self._writer)
             trace.loops = self._memory.loops()
@@ -53,7 +55,8 @@ class Watcher:
                 self._get_ready(agent, progress)
                 trace.live = source
             self._diarist = self._new_diarist() if self._record else None
-            chores = self._start_chores(stack) if isinstance(source, Live) else []
+            works = (self._caption, self._word_next) if isinstance(source, Live) else ()
+            chores = [stack.enter_context(closing(Chore(work))) for work in works]
             for decision in watching.watch(agent, sampler, source.views(sampler), trace):
                 yield decision
                 self._scene = decision.view.frames[-1]
@@ -68,6 +71,16 @@ class Watcher:
         watching.report_failures(trace)
         if self._diarist:
             report_missing(self._diarist.failures)
+
+    def summary(self, trace: Trace) -> str:
+        parts = [f"Spoke {len(trace.fires)} time(s) in {trace.made} decisions."]
+        if trace.first_failure:
+            parts.append(f"{trace.failed} failed. {trace.first_failure['why']}")
+        if live := trace.live:
+            parts.append(f"Dropped {live.dropped} frame(s) to keep up, and reconnected {live.reconnections} time(s).")
+        if self._diarist:
+            parts += [f"Recorded {self._recorded} scene(s).", *map(str, self._diarist.failures[:1])]
+        return " ".join(parts)
 
     def _said(self) -> Record:
         stored = None if self._again or not self._assembly.config.proposals.once else self._memory.store.path
@@ -90,14 +103,6 @@ class Watcher:
             self._word_next()
         log.info("Watching %s. Ctrl-C stops it.", self._source.name)
 
-    def _start_chores(self, stack: ExitStack) -> list[Chore]:
-        stopping = self._assembly.stopping
-        works: list[Callable[[], bool]] = [self._caption, self._word_next]
-        stack.callback(stopping.clear)
-        chores = [stack.enter_context(closing(Chore(work))) for work in works]
-        stack.callback(stopping.set)  # first on the way out, so that no chore is waited for
-        return chores
-
     def _word_next(self) -> bool:
         for loop in reversed(self._memory.loops()):
             if self._writer and loop.is_open and (task := (loop.entries[0].key, loop.topic)) not in self._tried:
@@ -117,12 +122,11 @@ class Watcher:
     def _caption(self) -> bool:
         frame, self._scene = self._scene, None
         if frame and self._diarist and (note := self._diarist.note(frame)):
-            self.recorded += self._memory.remember([[Source(None, (note,))]], datetime.now())[0].added
+            self._recorded += self._memory.remember([[Source(None, (note,))]], datetime.now())[0].added
         return frame is not None
 
     def _finish_diary(self, chores: list[Chore]) -> None:
         """When a live source ends by itself, the caption in hand and the last scene are still wanted."""
         if chores and self._diarist:
-            chores[0].close()
-            chores[0].check()
+            chores[0].finish()
             self._caption()

@@ -4,16 +4,16 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from memopro.models.chat import StoppedError
+from memopro.models.chat import StoppedError, stop_signal
 
-_IDLE_S = 0.5
+_IDLE_S, _CLOSING_S = 0.5, 3
 
 
 class Chore:
     """Calls `work` in a thread until it is closed, with a pause whenever `work` says that it found nothing to do."""
 
     def __init__(self, work: Callable[[], bool]) -> None:
-        self._work, self._closed = work, threading.Event()
+        self._work, self._closed, self._called_off = work, threading.Event(), threading.Event()
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -23,11 +23,20 @@ class Chore:
         if self._failure:
             raise self._failure
 
-    def close(self) -> None:
+    def finish(self) -> None:
+        """Waits for the work in hand."""
         self._closed.set()
         self._thread.join()
+        self.check()
+
+    def close(self) -> None:
+        """Gives up the work in hand. A server's reply is not waited for."""
+        self._closed.set()
+        self._called_off.set()
+        self._thread.join(_CLOSING_S)
 
     def _run(self) -> None:
+        stop_signal.set(self._called_off)
         try:
             with suppress(StoppedError):
                 while not self._closed.wait(0 if self._work() else _IDLE_S):

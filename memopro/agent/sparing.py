@@ -1,5 +1,8 @@
 """Keeps a gate that costs a model call from being asked what cannot change the outcome."""
 
+from datetime import date
+
+from memopro.agent.conversation import Today
 from memopro.agent.gates import Choice, Gate
 from memopro.memory.memory import Memory
 from memopro.memory.retrievers import Recall
@@ -19,19 +22,20 @@ class Sparing:
     yet ruled on that pair.
     """
 
-    def __init__(self, gate: Gate, memory: Memory, screen: Screen) -> None:
-        self._gate, self._memory, self._screen = gate, memory, screen
-        self._revision = -1
+    def __init__(self, gate: Gate, memory: Memory, screen: Screen, today: Today = date.today) -> None:
+        self._gate, self._memory, self._screen, self._today = gate, memory, screen, today
+        self._ruled_under: tuple[int, date] | None = None
         self._declined: set[_Question] = set()
         self._chosen: dict[frozenset[_Question], Choice] = {}
 
     def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
-        if objects and (recall.revision != self._revision or len(self._declined) + len(self._chosen) > _KEPT):
-            self._revision, self._declined, self._chosen = recall.revision, set(), {}
+        now = (recall.revision, self._today())
+        if objects and (now != self._ruled_under or len(self._declined) + len(self._chosen) > _KEPT):
+            self._ruled_under, self._declined, self._chosen = now, set(), {}
         if not (questions := frozenset(self._questions(objects, recall) - self._declined)):
             return Choice(None, "Nothing that was recalled is open and new to the gate.")
-        if questions in self._chosen:
-            return self._chosen[questions]
+        if (earlier := self._chosen.get(questions)) and _still_stands(earlier, recall):
+            return earlier
         choice = self._gate.choose(objects, recall)
         if choice.evidence:
             self._chosen[questions] = choice
@@ -47,3 +51,10 @@ class Sparing:
         return {(lead.object, lead.loop.entries[0].key) for lead in recall.leads if lead.near} | {
             (name, entry.key) for entry in notable for name in objects if set(stems(name)) & set(stems(entry.text))
         }
+
+
+def _still_stands(choice: Choice, recall: Recall) -> bool:
+    """What has been spoken since is gone from the recall."""
+    groups = [*(lead.loop.entries for lead in recall.leads), *(fact.sources for fact in recall.facts)]
+    offered = {hit.entry for hit in recall.hits}.union(*groups)
+    return choice.evidence is not None and choice.evidence.entries[0] in offered

@@ -63,7 +63,12 @@ class Trace:
             self.fires.append({"t": decision.reminder.t, "answer": decision.reminder.text})
 
     def to_json(self) -> dict[str, Any]:
-        state: dict[str, Any] = {"status": self.status, "error": self.error, "failed_decisions": self.failed}
+        state: dict[str, Any] = {
+            "status": self.status,
+            "error": self.error,
+            "failed_decisions": self.failed,
+            "decisions_made": self.made,
+        }
         if self.live:
             state["live"] = {"dropped_frames": self.live.dropped, "reconnections": self.live.reconnections}
         loops = [loop.to_json() for loop in self.loops]

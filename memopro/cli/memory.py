@@ -55,10 +55,9 @@ def remember(
     with opened(assembly, memory, create=True) as remembered:
         assembly.download(MEMORY_ROLES)
         with progress() as advance:
-            captions = videos.read(clips, moment if now else None, advance)
-            inputs += [(str(path), [source]) for path, source in zip(clips, captions, strict=True)]
             tallies = remembered.remember([sources for _, sources in inputs], moment, advance)
-        for (name, _), tally in zip(inputs, tallies, strict=True):
+            tallies += [videos.remember(remembered, clip, moment if now else None, advance) for clip in clips]
+        for name, tally in zip([*(name for name, _ in inputs), *map(str, clips)], tallies, strict=True):
             counts = f"{tally.added:,} added, {tally.skipped:,} skipped, {tally.removed:,} removed"
             result(as_json, {"input": name, **asdict(tally)}, f"{name}: {counts}")
         if not as_json:

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_LOGIN = re.compile(r"(\b(?:rtsps?|https?):/+)(?!user:password@host)\S*@")  # an address given where a file was wanted
+# An address that was mistyped, or given where a file was wanted, is quoted as a file's name.
+_SECRETS = re.compile(r"(?<=[\w.]:)(?!//user:password@host)(?<!user:)[^\s\\]+(?=@)|(?<=\?)\w+=\S+")
 _LOG_EVERY_S = 10
 
 
@@ -23,7 +24,7 @@ def remark(text: str) -> None:
 
 
 def complain(text: str) -> None:
-    remark("memopro: " + _LOGIN.sub(r"\1***@", " ".join(text.splitlines())))
+    remark("memopro: " + _SECRETS.sub("***", " ".join(text.splitlines())))
 
 
 def show_log() -> None:

@@ -15,7 +15,6 @@ from memopro.errors import InputError
 from memopro.files import check_writable
 
 if TYPE_CHECKING:
-    from memopro.agent.trace import Trace
     from memopro.outlets.delivery import Outlet
 
 History = Annotated[
@@ -88,13 +87,13 @@ def watch(
                     advance("Watching", decision.view.t, video.duration)
                     picture(decision.view)
                     if said := decision.reminder:
-                        result(as_json, said.to_json(), f"{clock(said.t)}  {said.text}")
                         deliver(said)
+                        result(as_json, said.to_json(), f"{clock(said.t)}  {said.text}")
             except KeyboardInterrupt:  # how a camera's watch usually ends
-                remark(_summary(run, watcher.recorded if record else None))
+                remark(watcher.summary(run))
                 raise
     watcher.report_failures(run)
-    remark(_summary(run, watcher.recorded if record else None))
+    remark(watcher.summary(run))
 
 
 def demo(
@@ -142,14 +141,3 @@ def _outlets(speak: bool, webhook: str | None) -> "list[Outlet]":
     from memopro.outlets.webhook import Webhook
 
     return [*([Voice()] if speak else []), *([Webhook(webhook)] if webhook else [])]
-
-
-def _summary(run: "Trace", recorded: int | None) -> str:
-    parts = [f"Spoke {len(run.fires)} time(s) in {run.made} decisions."]
-    if run.live:
-        parts.append(
-            f"Dropped {run.live.dropped} frame(s) to keep up, and reconnected {run.live.reconnections} time(s)."
-        )
-    if recorded is not None:
-        parts.append(f"Recorded {recorded} scene(s).")
-    return " ".join(parts)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from memopro.memory.entry import CAMERA
 from memopro.memory.extraction import EPISODE_GAP_S
 from memopro.memory.graph import Graph
 from memopro.memory.store import Db, unpack
@@ -48,6 +49,10 @@ class Index:
         """1 for the newest entry, falling to 0 over the year before it."""
         days = (self.times[-1] - self.times) / np.timedelta64(1, "D")
         return np.clip(1 - days / 365, 0, 1).astype(np.float32)
+
+    @cached_property
+    def captions(self) -> NDArray[np.bool_]:
+        return (self.speaker_names == CAMERA)[self.speakers]
 
     @cached_property
     def episode_norms(self) -> Scores:

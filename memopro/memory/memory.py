@@ -73,6 +73,10 @@ class Memory:
                     ledger.save_ruling(db, self._loop_of(entry), entry, is_open, now)
             return [loop for entry in found if (loop := self._loop_of(entry))]
 
+    def check_writable(self) -> None:
+        """For before slow work whose result `remember` would refuse."""
+        self._indexer.check()
+
     def check_readable(self) -> None:
         """Another embedder's vectors are useless. Another extractor's findings can still be read."""
         self._indexer.check("embedder")

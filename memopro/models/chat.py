@@ -1,7 +1,9 @@
 """The one interface to language and vision-language models, local or remote."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event
 from typing import Any, Literal, Protocol
 
 from PIL.Image import Image
@@ -40,6 +42,10 @@ class Reply:
 
 class StoppedError(Exception):
     """The work that wanted this reply has been called off, from another thread."""
+
+
+stop_signal: ContextVar[Event | None] = ContextVar("stop_signal", default=None)
+"""A thread may put an event here. Once that is set, a model in this process gives up the thread's reply."""
 
 
 class ChatModel(Protocol):

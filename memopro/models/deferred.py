@@ -24,7 +24,7 @@ class DeferredChat:
 
     def _ask(self, messages: Sequence[Message], form: Form) -> Reply:
         with self._lock:
-            self._model = self._model or _open(self._settings, self._stopping)
+            self._model = self._model or _open(self._settings)
         with self._turn:
             if self._stopping.is_set():
                 raise StoppedError
@@ -35,11 +35,11 @@ class DeferredChat:
         return identity(self._settings)
 
 
-def _open(settings: ModelSettings, stopping: threading.Event) -> ChatModel:
+def _open(settings: ModelSettings) -> ChatModel:
     if settings.url:
         from memopro.models.server import ServerChat
 
         return ServerChat(settings)
     from memopro.models.local_chat import LocalChat
 
-    return LocalChat(settings, stopping)
+    return LocalChat(settings)

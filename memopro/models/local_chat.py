@@ -12,7 +12,7 @@ from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ReplyError
 from memopro.models import smolvlm
 from memopro.models.adapter import with_adapter
-from memopro.models.chat import Form, Message, Reply, StoppedError
+from memopro.models.chat import Form, Message, Reply, StoppedError, stop_signal
 from memopro.models.constraint import Constraint, vocabulary
 from memopro.models.device import place
 from memopro.models.hub import loading, running
@@ -25,8 +25,7 @@ _IMAGE_SIDE = 640
 
 
 class LocalChat:
-    def __init__(self, settings: ModelSettings, stopping: threading.Event | None = None) -> None:
-        self._stopping = stopping or threading.Event()
+    def __init__(self, settings: ModelSettings) -> None:
         self._name, self._max_pixels = settings.name, (settings.image_side or _IMAGE_SIDE) ** 2
         self._lock = threading.Lock()
         self._prefixes = Prefixes()
@@ -41,6 +40,9 @@ class LocalChat:
         if settings.adapter:
             self._model = with_adapter(self._model, settings.adapter, settings.name)
         placement.finish(self._model, settings)
+        for layer in self._model.modules():
+            if isinstance(layer, transformers.GradientCheckpointingLayer):  # the base of every model's blocks
+                layer.register_forward_pre_hook(_check_stop_signal)
         self._processor = (transformers.AutoProcessor if self._sees else transformers.AutoTokenizer).from_pretrained(
             folder
         )
@@ -108,7 +110,6 @@ class LocalChat:
         output = self._model.generate(
             **inputs,
             **options,
-            stopping_criteria=[self._check_stopping],
             do_sample=False,
             repetition_penalty=1.0,
             eos_token_id=self._ends,
@@ -121,11 +122,6 @@ class LocalChat:
             self._prefixes.keep(conversation, prompt, output.past_key_values)
         return tokens, output.logits
 
-    def _check_stopping(self, *_: Any, **__: Any) -> bool:
-        if self._stopping.is_set():
-            raise StoppedError
-        return False
-
     def _marked(self, tokens: list[int], messages: Sequence[Message]) -> Prompt:
         """Every image has the same placeholder tokens, so each is replaced by its image's place and content."""
         if not (self._sees and self._can_resume):
@@ -137,6 +133,11 @@ class LocalChat:
     @cached_property
     def _vocabulary(self) -> Any:
         return vocabulary(self._tokenizer, self._model.config.get_text_config().vocab_size, self._ends)
+
+
+def _check_stop_signal(*_: Any) -> None:
+    if (signal := stop_signal.get()) and signal.is_set():
+        raise StoppedError
 
 
 def _shrunk(image: Any, max_pixels: int) -> Any:

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Protocol
 
 from memopro.errors import MemoproError
 from memopro.proposals.drafts import Reminder
 
 log = logging.getLogger(__name__)
+
+_INTERRUPTED_S = 2
 
 
 class Outlet(Protocol):
@@ -28,13 +30,21 @@ def delivering(outlets: Sequence[Outlet]) -> Iterator[Callable[[Reminder], None]
             failures.append(error)
             log.warning("%s", error)
 
-    with ExitStack() as stack:
-        lanes = [(outlet, stack.enter_context(ThreadPoolExecutor(1))) for outlet in outlets]
+    lanes = [(outlet, ThreadPoolExecutor(1)) for outlet in outlets]
+    newest: list[Future[None]] = []
 
-        def deliver(reminder: Reminder) -> None:
-            for outlet, lane in lanes:
-                lane.submit(send, outlet, reminder)
+    def deliver(reminder: Reminder) -> None:
+        newest[:] = [lane.submit(send, outlet, reminder) for outlet, lane in lanes]
 
+    patience: float | None = None
+    try:
         yield deliver
+    except KeyboardInterrupt:
+        patience = _INTERRUPTED_S
+        raise
+    finally:
+        wait(newest, patience)
+        for _, lane in lanes:
+            lane.shutdown(wait=False, cancel_futures=True)
     if failures:
         raise MemoproError(f"{len(failures)} reminder(s) were printed but not delivered. {failures[0]}")

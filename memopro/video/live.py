@@ -132,6 +132,8 @@ class Live:
 
     def _hold(self, new: _Held) -> None:
         with self._changed:
+            if self._seconds and new.t < self._seconds[-1].t:  # a recording starts again when it reconnects
+                return
             if self._seconds and int(self._seconds[-1].t) == int(new.t):
                 self._seconds.pop()
             else:

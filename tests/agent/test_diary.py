@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from fakes import NOW, ScriptedChat, new_memory, note, open_texts, tell
 from footage import numbered
 from PIL import Image
@@ -7,7 +8,7 @@ from PIL import Image
 from memopro.agent.diary import Diarist
 from memopro.errors import ReplyError
 from memopro.memory.entry import CAMERA
-from memopro.memory.retrievers import GraphRetriever
+from memopro.memory.retrievers import GraphRetriever, RagRetriever
 from memopro.video.frames import Frame
 
 CAPTIONS = ("A mug is on the desk.", "A cat is on the sofa.", "A pan is on the stove.")
@@ -43,3 +44,16 @@ def test_a_caption_can_be_searched_but_opens_settles_and_cues_nothing():
     assert open_texts(memory) == ["Mend the tap"]
     assert retriever.search("gate", 1)[0].entry.text == "Mend the gate"
     assert not any(hit.entry.is_caption for hit in retriever.recall(("gate", "tap")).hits)
+
+
+@pytest.mark.parametrize("retriever", [GraphRetriever, RagRetriever])
+def test_no_number_of_captions_crowds_a_note_out_of_recall(retriever):
+    memory = new_memory()
+    tell(
+        memory,
+        note("A crack runs down the mug from Ann", 9),
+        *(note(f"See the mug {n}", speaker=CAMERA) for n in range(60)),
+    )
+    assert [hit.entry.text for hit in retriever(memory, 5).recall(("mug",)).hits] == [
+        "A crack runs down the mug from Ann"
+    ]

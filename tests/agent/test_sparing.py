@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from fakes import ScriptedChat, bag_of_words, new_memory, note, tell
 
 from memopro.agent.gates import LlmGate
@@ -41,3 +43,11 @@ def test_a_line_that_the_ledger_missed_is_asked_about_once_until_the_memory_chan
     assert [look("kettle"), look("kettle", "cup")] == [(None, 1)] * 2
     tell(memory, note("Fed the cat"))
     assert look("kettle") == (None, 2)
+
+
+def test_a_choice_that_has_since_been_spoken_is_not_given_again():
+    memory, model = new_memory(), ScriptedChat("open | 2", "open | 1")
+    tell(memory, note("Mend the tap", 3, id="t"), note("Mend the gate", 3, id="g"))
+    gate, recall = Sparing(LlmGate(memory, model), memory, Oddness()), GraphRetriever(memory, 1).recall(("tap",))
+    assert gate.choose(("tap",), recall).evidence.sources == ("g",)
+    assert gate.choose(("tap",), replace(recall, leads=recall.leads[:1], facts=())).evidence.sources == ("t",)

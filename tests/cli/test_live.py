@@ -68,4 +68,5 @@ def test_mistakes_are_one_line_each_and_show_no_password(memopro, use, tmp_path)
     for wrong in (["watch", clip, "--webhook"], ["remember"]):
         assert_one_line(done := memopro(*wrong, "rtsp://me:s3cret@127.0.0.1/a", *use), 2)
         assert "s3cret" not in done.stderr
+    assert "s3cret" not in memopro("watch", "me:s3cret@127.0.0.1/a?key=s3cret", *use).stderr
     assert not (tmp_path / "m").exists()

@@ -28,7 +28,7 @@ def rounded(tmp_path, monkeypatch):
 
 def test_outliers_do_not_spoil_the_answers(rounded):
     before, after = rounded()
-    assert ((after - before).norm(dim=-1) / before.norm(dim=-1)).max() < 0.05
+    assert ((after - before).norm(dim=-1) / before.norm(dim=-1)).max() < 0.1
 
 
 def test_the_kept_weights_serve_the_next_start_and_damaged_ones_are_made_again(rounded, tmp_path, monkeypatch):

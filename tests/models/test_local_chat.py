@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
@@ -10,7 +12,7 @@ from skimage import data
 from memopro import Config
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ModelError, ReplyError
-from memopro.models.chat import Form, Message
+from memopro.models.chat import Form, Message, StoppedError, stop_signal
 from memopro.models.deferred import DeferredChat
 from memopro.models.hub import fetch
 from memopro.models.meter import metered
@@ -105,3 +107,14 @@ def test_a_folder_that_holds_no_model_or_a_missing_device_is_one_line(tmp_path):
         load(name=str(tmp_path)).reply(ask("Hello"), YES_OR_NO)
     with pytest.raises(InputError, match="cuda:99"):
         load(device="cuda:99").reply(ask("Hello"), YES_OR_NO)
+
+
+def test_a_reply_is_given_up_only_in_the_thread_that_called_it_off(model):
+    def called_off():
+        stop_signal.set(signal := threading.Event())
+        signal.set()
+        model.reply(ask("Is a cat an animal?"), YES_OR_NO)
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(StoppedError):
+        pool.submit(called_off).result()
+    assert model.reply(ask("Is a cat an animal?"), YES_OR_NO).text in YES_OR_NO.choices
