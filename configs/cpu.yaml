@@ -51,7 +51,7 @@ generator:
   kind: two-part # `model` decides from the frame and `writer` words it; or vlm: `model` does both
   model: main
   writer: writer
-  threshold: 0.5 # how sure the two-part generator must be to speak
+  threshold: 0.75 # how sure the two-part generator must be to speak
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
   adapter: null # a LoRA adapter on `model`, for this role alone

@@ -47,10 +47,14 @@ class Sparing:
         known = {entry.key for loop in self._memory.loops() for entry in (*loop.entries, loop.closed_by) if entry}
         loose = [hit.entry for hit in recall.hits if hit.entry.key not in known]
         vectors = self._memory.vectors(loose)
-        notable = [entry for entry, vector in vectors.items() if self._screen.score(vector[None])[1][0]]
-        return {(lead.object, lead.loop.entries[0].key) for lead in recall.leads if lead.near} | {
-            (name, entry.key) for entry in notable for name in objects if set(stems(name)) & set(stems(entry.text))
-        }
+        notable = [entry for entry, vector in vectors.items() if self._screen.likely(vector[None])[0]]
+        leads = [lead for lead in recall.leads if lead.alike or _names(lead.loop.text, lead.object)]
+        lines = [(name, entry.key) for entry in notable for name in objects if _names(entry.text, name)]
+        return {*lines, *((lead.object, lead.loop.entries[0].key) for lead in leads)}
+
+
+def _names(text: str, name: str) -> bool:
+    return not set(stems(name)).isdisjoint(stems(text))
 
 
 def _still_stands(choice: Choice, recall: Recall) -> bool:

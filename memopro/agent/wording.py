@@ -90,8 +90,9 @@ def _forms(text: str) -> set[str]:
 
 
 def _describes(opener: str) -> bool:
-    """Such as "Fixing" or "Picked". A word in -ing that the dictionary lacks is taken for a verb."""
+    """Such as "Fixing", "Picks" or "Picked". A word in -ing that the dictionary lacks is taken for a verb."""
     from lemminflect import getAllLemmas
 
     is_gerund = opener.endswith("ing") and "VERB" in (getAllLemmas(opener) or ["VERB"])
-    return (is_gerund or is_past_tense(opener)) and not is_bare_verb(opener)
+    is_third_person = opener.endswith("s") and "VERB" in getAllLemmas(opener)
+    return (is_gerund or is_third_person or is_past_tense(opener)) and not is_bare_verb(opener)

@@ -45,6 +45,8 @@ class Lead:
     """The object is one of its cues."""
     near: bool = True
     """A cue is like the object, or search found the loop. If not, it is only the best of the rest."""
+    alike: bool = True
+    """A cue is like the object."""
 
 
 @dataclass(frozen=True)
@@ -160,8 +162,9 @@ class GraphRetriever(Retriever):
             if any(same_object(name, cue) for cue in loop.cues):
                 named.append(Lead(name, loop, named=True))
             else:
-                near = likeness >= self._memory.embedder.settings.related or any(e.key in found for e in loop.entries)
-                others.append((likeness + near, Lead(name, loop, named=False, near=near)))
+                alike = likeness >= self._memory.embedder.settings.related
+                near = alike or any(e.key in found for e in loop.entries)
+                others.append((likeness + near, Lead(name, loop, named=False, near=near, alike=alike)))
         return named + [lead for _, lead in sorted(others, key=lambda item: -item[0])[:_LOOPS_AN_OBJECT]]
 
     def _facts(self, hits: Sequence[Hit]) -> tuple[Fact, ...]:

@@ -13,6 +13,7 @@ from memopro.models.embedder import Vectors
 log = logging.getLogger(__name__)
 
 WEIGHTS = Path(__file__).with_suffix(".json")
+_LIKELY = 0.5
 
 
 class Screen:
@@ -27,6 +28,11 @@ class Screen:
         weights, bias, threshold = fitted
         scores = 1 / (1 + np.exp(-(vectors @ weights + bias)))
         return scores, scores >= threshold
+
+    def likely(self, vectors: Vectors) -> NDArray[np.bool_]:
+        """The stricter test, for lines that an extractor has already passed over."""
+        scores, passed = self.score(vectors)
+        return scores >= _LIKELY if _fitted(self._embedder) else passed
 
 
 @cache

@@ -10,9 +10,8 @@ from memopro.memory.retrievers import GraphRetriever
 class Oddness:
     """A screen that passes lines with the word "odd"."""
 
-    def score(self, vectors):
-        scores = vectors @ bag_of_words("odd")
-        return scores, scores > 0
+    def likely(self, vectors):
+        return vectors @ bag_of_words("odd") > 0
 
 
 def looking(*answers):
