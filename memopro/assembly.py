@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -12,7 +13,7 @@ from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
 from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
 from memopro.agent.perceivers import Perceiver, VlmPerceiver
 from memopro.agent.sparing import Sparing
-from memopro.agent.spotter import Spotter
+from memopro.agent.spotter import Spotter, everyday_things
 from memopro.agent.step import Agent
 from memopro.agent.wording import Writer
 from memopro.config import Config
@@ -115,8 +116,10 @@ class Assembly:
         return Writer(self.chat(settings), Wordings(memory.store, made_by))
 
     def diarist(self, name: str, start: datetime) -> Diarist:
-        fetch_all([settings := self.config.models[self.config.diary.model]])
-        return Diarist(self.chat(settings), name, start)
+        settings, perceiver = self.config.models[self.config.diary.model], self.config.perceiver
+        spot = partial(everyday_things, self.image_text) if perceiver.kind == "spotter" else None
+        fetch_all([settings, perceiver.spotter] if spot else [settings])
+        return Diarist(self.chat(settings), name, start, spot)
 
     def sampler(self) -> Sampler:
         return SAMPLERS[self.config.video.mode]()

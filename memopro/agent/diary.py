@@ -1,7 +1,9 @@
 """A diary from video: one sentence for each new scene."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+
+from PIL.Image import Image
 
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS
@@ -19,10 +21,15 @@ _BLANK = 0.02  # a covered lens or a dark room, in which a model would still see
 
 
 class Diarist:
-    """`start` is when the video began. `name` begins its notes' ids, which end in their second."""
+    """`start` is when the video began. `name` begins its notes' ids, which end in their second.
 
-    def __init__(self, model: ChatModel, name: str, start: datetime) -> None:
-        self._model, self._name, self._start = model, name, start
+    `spot` names things in a picture. A small VLM that is not told them describes a room of its own making.
+    """
+
+    def __init__(
+        self, model: ChatModel, name: str, start: datetime, spot: Callable[[Image], list[str]] | None = None
+    ) -> None:
+        self._model, self._name, self._start, self._spot = model, name, start, spot
         self._last: tuple[float, Sketch] | None = None
         self._last_text = ""
         self.failures: list[ReplyError] = []
@@ -40,12 +47,15 @@ class Diarist:
         if not self.is_new_scene(frame):
             return None
         self._last = (frame.t, sketch(frame.image))
+        things = self._spot(frame.image) if self._spot else []
         try:
-            reply = self._model.reply(render(PROMPTS / "caption.txt", [frame.image]), grammar.CAPTION)
+            reply = self._model.reply(render(PROMPTS / "caption.txt", [frame.image], things=things), grammar.CAPTION)
             text = grammar.parse_sentence(reply.text)
         except ReplyError as error:
             self.failures.append(ReplyError(f"The scene at {frame.t:.0f} s of {self._name} got no caption. {error}"))
             return None
+        if unnamed := [thing for thing in things if thing not in text.lower()]:
+            text += f" Perhaps also: {', '.join(unnamed)}."
         if text == self._last_text:
             return None
         self._last_text, second = text, round(frame.t)

@@ -21,6 +21,7 @@ from memopro.video.frames import View
 
 _EVERYDAY = Path(__file__).with_name("everyday_things.txt")
 _TRACED_SCORES = 8
+_MOST_THINGS, _STANDS_OUT = 6, 3.8
 
 # Half the patches find as many objects, if small regions are scored: about 30 of 34, where the whole alone finds 20.
 _GLANCE_SCALE = 5 / 7
@@ -103,6 +104,14 @@ class Spotter:
         if not confirmed:
             length = min(2 * last.length, _LONGEST_REST_S) if last and t < last.until + _LONGEST_REST_S else 2
             self._rests[cue] = _Rest(t + length, length, glance)
+
+
+def everyday_things(model: ImageText, image: Image) -> list[str]:
+    """The everyday things that stand out in a picture, the clearest first."""
+    names = _EVERYDAY.read_text("utf-8").splitlines()
+    cosines = model.regions(image, _GLANCE) @ model.fixed_texts([_caption(name) for name in names]).T
+    scores = ((cosines - cosines.mean(1, keepdims=True)) / cosines.std(1, keepdims=True)).max(0)
+    return [names[n] for n in np.argsort(-scores)[:_MOST_THINGS] if scores[n] >= _STANDS_OUT]
 
 
 def _caption(name: str) -> str:

@@ -57,3 +57,10 @@ def test_no_number_of_captions_crowds_a_note_out_of_recall(retriever):
     assert [hit.entry.text for hit in retriever(memory, 5).recall(("mug",)).hits] == [
         "A crack runs down the mug from Ann"
     ]
+
+
+def test_the_model_is_told_what_was_spotted_and_what_it_leaves_out_is_listed():
+    model = ScriptedChat(CAPTIONS[0])
+    (found,) = notes(Diarist(model, "walk", NOW, lambda image: ["mug", "keys"]), [numbered(5)])
+    assert "mug, keys" in model.asked[0][0][-1].text
+    assert found.text == "A mug is on the desk. Perhaps also: keys."
