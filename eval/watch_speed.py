@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +124,14 @@ def measure(mode: str, data: Path, samples: Sequence[Sample], plain: int, cache:
         show(mode, "plain", per_second(slow) | {"times_ours": round(times, 1)})
 
 
+def alternating(data: Path) -> list[Sample]:
+    """Positives and negatives in turn, each in the order of their uids. Only a positive needs the slow models."""
+    samples = sorted(dataset.samples(data), key=lambda sample: sample.uid)
+    answers = load_answers(data, (sample.uid for sample in samples))
+    kinds = ([sample for sample in samples if bool(answers[sample.uid].windows) == kind] for kind in (True, False))
+    return [sample for pair in zip_longest(*kinds) for sample in pair if sample]
+
+
 def show(mode: str, what: str, figures: dict[str, Any]) -> None:
     print(json.dumps({"mode": mode, "run": what, **figures}), flush=True)
 
@@ -130,11 +139,11 @@ def show(mode: str, what: str, figures: dict[str, Any]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("set", type=Path, help="a data set, as `memopro bench run` takes")
-    parser.add_argument("--samples", type=int, default=12, help="how many, in the order of their uids")
+    parser.add_argument("--samples", type=int, default=12, help="how many, positives and negatives in turn")
     parser.add_argument("--plain", type=int, default=1, help="how many of them the plain loop runs too")
     parser.add_argument("--cache", type=Path, help="a benchmark's cache, to take built memories from")
     args = parser.parse_args()
-    samples = sorted(dataset.samples(args.set), key=lambda sample: sample.uid)[: args.samples]
+    samples = alternating(args.set)[: args.samples]
     with tempfile.TemporaryDirectory() as scratch:
         pool: dict[Any, Any] = {}
         for mode in MODES:

@@ -31,6 +31,7 @@ from memopro.memory.store import Store
 from memopro.memory.wordings import Wordings
 from memopro.models.chat import ChatModel
 from memopro.models.deferred import DeferredChat
+from memopro.models.device import share_cores
 from memopro.models.embedder import Embedder
 from memopro.models.hub import fetch_all, identity
 from memopro.models.image_text import ImageText
@@ -53,6 +54,8 @@ class Assembly:
 
     def __init__(self, config: Config, pool: dict[Any, Any] | None = None) -> None:
         self.config, self._pool = config, {} if pool is None else pool
+        if any(model.quantize for model in self.roles().values()):
+            share_cores()
         self.stopping: Event = self.shared(Event)
         self.embedder: Embedder = self.shared(Embedder, config.memory.embedder)
         self.reader: LineReader = self.shared(LineReader, config.memory.reader)

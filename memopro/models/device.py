@@ -1,5 +1,6 @@
 """Chooses where a model runs, and at what precision, on this machine."""
 
+import os
 import platform
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +27,15 @@ class Placement:
             from memopro.models.int8 import quantize
 
             quantize(model, settings)
+
+
+def share_cores() -> None:
+    """After each step torch's idle threads spin for milliseconds, on the cores that an 8-bit layer needs next.
+
+    That makes it half as slow again. This has no effect once torch has been imported.
+    """
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("KMP_BLOCKTIME", "0")
 
 
 def place(settings: ModelSettings) -> Placement:
