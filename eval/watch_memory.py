@@ -17,7 +17,7 @@ import av
 import psutil
 from PIL.Image import Image
 
-from memopro.bench import dataset
+from eval.watch_speed import alternating
 from memopro.video.source import open_video
 
 _SIZE = (640, 360)
@@ -55,13 +55,13 @@ def resident_gigabytes(command: Sequence[str | Path]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("set", type=Path, help="a data set; its first sample's history is used")
+    parser.add_argument("set", type=Path, help="a data set; its first positive's history is used, so every model loads")
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--hold", type=float, default=0, help="hold each clip's last frame for this times its length")
     parser.add_argument("--mode", default="window")
     parser.add_argument("--live", action="store_true", help="at the video's true pace")
     args = parser.parse_args()
-    samples = dataset.samples(args.set)
+    samples = alternating(args.set)
     clips = list(dict.fromkeys(sample.clip.resolve() for sample in samples))
     with tempfile.TemporaryDirectory() as scratch:
         write_film(film := Path(scratch) / "long.mp4", islice(pictures(clips, args.hold), 60 * args.minutes))

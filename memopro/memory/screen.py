@@ -4,6 +4,7 @@ import json
 import logging
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,13 +32,19 @@ class Screen:
 
     def likely(self, vectors: Vectors) -> NDArray[np.bool_]:
         """The stricter test, for lines that an extractor has already passed over."""
-        scores, passed = self.score(vectors)
-        return scores >= _LIKELY if _fitted(self._embedder) else passed
+        if _screen()["embedder"] != self._embedder:
+            return np.ones(len(vectors), bool)
+        return self.score(vectors)[0] >= _LIKELY
+
+
+@cache
+def _screen() -> dict[str, Any]:
+    return json.loads(WEIGHTS.read_text("utf-8"))
 
 
 @cache
 def _fitted(embedder: str) -> tuple[Vectors, float, float] | None:
-    screen = json.loads(WEIGHTS.read_text("utf-8"))
+    screen = _screen()
     if screen["embedder"] != embedder:
         log.info(
             "The screen was fitted for %s, so with %s every line is read, which is slower.",

@@ -13,7 +13,7 @@ Sketch = NDArray[np.float32]
 
 def sketch(image: Image) -> Sketch:
     """The mean colour of each cell of a coarse grid, from 0 to 1. Averaging removes a sensor's noise."""
-    return np.asarray(image.resize(_GRID, Resampling.BOX), np.float32) / 255
+    return (np.asarray(image.resize(_GRID, Resampling.BOX)) / 255).astype(np.float32)
 
 
 class Stillness:

@@ -89,7 +89,7 @@ def _streamed(address: Address) -> Generator[Shot, None, None]:
     raise LostError(why)  # out here, so that the error that quotes the address is not kept as its context
 
 
-def _decodable(video: av.VideoStream, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
+def _decodable(video: av.VideoStream, packets: Iterable[Any]) -> Iterator[av.VideoFrame]:
     """A stream is joined between keyframes and drops packets. The next keyframe mends both."""
     for packet in packets:
         try:

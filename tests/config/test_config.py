@@ -36,7 +36,7 @@ def test_a_file_lies_over_the_profile_that_it_extends_and_under_overrides(tmp_pa
     [
         ({"perceiver.treshold": 1}, '--set: unknown key "perceiver.treshold". Did you mean "threshold"'),
         ({"models.main.ulr": "x"}, 'Did you mean "url"'),
-        ({"zzz.k": 1}, 'unknown key "zzz". The keys here are: models'),
+        ({"zzz.k": 1}, 'unknown key "zzz". The keys here are: sensitivity, models'),
         ({"retriever.k": "many"}, "retriever.k: Input should be a valid integer"),
         ({"perceiver.threshold": "nan"}, "finite"),
         ({"gate.model": "other"}, "must be one of the names in models: main, writer"),

@@ -87,7 +87,8 @@ class Lookout:
     def _perceiver(self) -> Perceiver:
         if not self._spots:
             return VlmPerceiver(self._vlm)
-        return Spotter(self._assembly.image_text, lambda: self._vocabulary, self._assembly.config.spotting_threshold)
+        threshold = self._assembly.config.spotting_threshold
+        return Spotter(self._assembly.image_text, lambda: self._vocabulary, threshold, reuse=False)
 
     def _known_as(self, name: str, tracks: dict[str, _Track]) -> str:
         """A VLM calls one thing "banana" now and "ripe bananas" next."""
