@@ -63,7 +63,7 @@ class Spotter:
             self._looks.clear()
         glance = self._scores(self._look(image, WHOLE), cues)
         scores = dict(zip(cues, glance.max(0).tolist(), strict=True))
-        bar = self._threshold + _PER_DOUBLING * math.log2(max(1, len(cues) / _USUAL_CUES))
+        bar = self._threshold + long_list_rise(len(cues))
         seen = [cue for cue in cues if scores[cue] >= bar + _DOUBT_ABOVE]
         if doubtful := [cue for cue in cues if cue not in seen and self._is_doubtful(cue, scores[cue], bar, view.t)]:
             places = {cue: _GLANCE[glance[:, cues.index(cue)].argmax()] for cue in doubtful}
@@ -104,6 +104,10 @@ class Spotter:
         if not confirmed:
             length = min(2 * last.length, _LONGEST_REST_S) if last and t < last.until + _LONGEST_REST_S else 2
             self._rests[cue] = _Rest(t + length, length, glance)
+
+
+def long_list_rise(cues: int) -> float:
+    return _PER_DOUBLING * math.log2(max(1, cues / _USUAL_CUES))
 
 
 def everyday_things(model: ImageText, image: Image) -> list[str]:

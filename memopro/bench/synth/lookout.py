@@ -9,7 +9,7 @@ from pathlib import Path
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS
 from memopro.agent.perceivers import Perceiver, Sight, VlmPerceiver
-from memopro.agent.spotter import Spotter
+from memopro.agent.spotter import Spotter, long_list_rise
 from memopro.assembly import Assembly
 from memopro.bench.synth import things
 from memopro.bench.synth.clips import Clip
@@ -20,6 +20,8 @@ from memopro.models.prompts import render
 from memopro.video.frames import Frame, View
 from memopro.video.source import open_video
 
+# A window needs sightings in a row and a VLM's word, so each sighting may be less sure than one that is spoken on.
+_LENIENCE = 0.5
 MOST_CONFIRMED = 5  # for each clip: two targets and two settled matters, and one to spare
 
 
@@ -87,7 +89,7 @@ class Lookout:
     def _perceiver(self) -> Perceiver:
         if not self._spots:
             return VlmPerceiver(self._vlm)
-        threshold = self._assembly.config.spotting_threshold
+        threshold = self._assembly.config.spotting_threshold - long_list_rise(len(self._vocabulary)) - _LENIENCE
         return Spotter(self._assembly.image_text, lambda: self._vocabulary, threshold, reuse=False)
 
     def _known_as(self, name: str, tracks: dict[str, _Track]) -> str:
