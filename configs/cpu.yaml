@@ -54,7 +54,7 @@ generator:
   threshold: 0.75 # how sure the two-part generator must be to speak
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
-  adapter: null # a LoRA adapter on `model`, for this role alone
+  adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also does the wording
 
 proposals:
   once: true

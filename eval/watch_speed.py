@@ -1,11 +1,12 @@
 """Times watching against the plain loop, on the same clips in one run. No model output is taken from a cache.
 
-python -m eval.watch_speed SET [--samples 12] [--plain 1] [--cache DIR]
+python -m eval.watch_speed SET [--samples 12] [--plain 1] [--mode MODE] [--cache DIR]
 """
 
 import argparse
 import json
 import statistics
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -57,6 +58,8 @@ class Stopwatch:
             start = time.perf_counter()
             for decision in self._decisions(agent, source):
                 spent.update({stage: cost.ms / 1000 for stage, cost in decision.costs.items()})
+                if decision.error:
+                    print(f"{sample.uid} at {decision.view.t:g} s: {decision.error}", file=sys.stderr)
                 spent.update(
                     decisions=1, failed=bool(decision.error), calls=sum(c.calls for c in decision.costs.values())
                 )
@@ -141,12 +144,13 @@ def main() -> None:
     parser.add_argument("set", type=Path, help="a data set, as `memopro bench run` takes")
     parser.add_argument("--samples", type=int, default=12, help="how many, positives and negatives in turn")
     parser.add_argument("--plain", type=int, default=1, help="how many of them the plain loop runs too")
+    parser.add_argument("--mode", choices=MODES, help="one mode in place of both")
     parser.add_argument("--cache", type=Path, help="a benchmark's cache, to take built memories from")
     args = parser.parse_args()
     samples = alternating(args.set)[: args.samples]
     with tempfile.TemporaryDirectory() as scratch:
         pool: dict[Any, Any] = {}
-        for mode in MODES:
+        for mode in [args.mode] if args.mode else MODES:
             measure(mode, args.set, samples, args.plain, Cache(args.cache or Path(scratch)), pool)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from memopro.agent.conversation import PROMPTS, Today
+from memopro.agent.conversation import PROMPTS, ROUNDS, Today
 from memopro.agent.diary import Diarist
 from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
 from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
@@ -29,6 +29,7 @@ from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever,
 from memopro.memory.screen import Screen
 from memopro.memory.store import Store
 from memopro.memory.wordings import Wordings
+from memopro.models.adapter import check_adapter
 from memopro.models.chat import ChatModel
 from memopro.models.deferred import DeferredChat
 from memopro.models.device import share_cores
@@ -84,12 +85,14 @@ class Assembly:
             "perceiver": perceivers[config.perceiver.kind],
             "gate": gates[config.gate.kind],
             "generator": generator.model_copy(update={"adapter": adapter}) if adapter else generator,
-            "writer": chats[config.generator.writer] if config.generator.kind == "two-part" else None,
+            "writer": chats[config.generator.writer] if config.generator.has_writer else None,
         }
         return {role: settings for role, settings in roles.items() if settings}
 
     def download(self, only: Collection[str] | None = None) -> None:
         fetch_all(settings for role, settings in self.roles().items() if only is None or role in only)
+        if only is None and (generator := self.roles()["generator"]).adapter and not generator.url:
+            check_adapter(generator.adapter, generator, self.config.generator.prompt)
 
     def memory(self, folder: Path | None) -> Memory:
         store = Store(folder)
@@ -168,8 +171,8 @@ class Assembly:
 
     def _generator(self, today: Today, writer: Writer | None) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
-        generator: Generator = VlmGenerator(model, settings.needs_evidence, today)
-        if settings.kind == "two-part":
+        generator: Generator = VlmGenerator(model, settings.needs_evidence, today, ROUNDS[settings.prompt])
+        if settings.has_writer:
             writer = writer or Writer(self.chats[settings.writer])
             generator = TwoPartGenerator(model, writer, self.config.speaking_threshold)
         return generator if settings.sees_said else Forgetful(generator)

@@ -1,10 +1,11 @@
-"""A decision is two rounds of one conversation. Both are rendered here, so that the second begins with the first."""
+"""What the perceiver and the generator are asked. Training renders its prompts with the same functions."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
 from memopro.agent.grammar import NO_REMINDER
+from memopro.agent.sight import Sight
 from memopro.models.chat import Message
 from memopro.models.prompts import render
 from memopro.proposals.drafts import Evidence, Reminder
@@ -14,6 +15,9 @@ PROMPTS = Path(__file__).with_name("prompts")
 
 Today = Callable[[], date]
 """Evidence is dated, so a model needs the date to tell last week from last spring."""
+
+Round = Callable[[View, Sight, Evidence | None, Sequence[Reminder], date], list[Message]]
+_CLEAR_MARGIN = 1.0  # standard deviations past the spotter's threshold; below it, a name gets a question mark
 
 
 def naming_round(view: View) -> list[Message]:
@@ -29,11 +33,29 @@ def naming_round(view: View) -> list[Message]:
 
 
 def deciding_round(
-    view: View, objects: Sequence[str], evidence: Evidence | None, said: Sequence[Reminder], today: date
+    view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder], today: date
 ) -> list[Message]:
-    named = Message("assistant", ", ".join(objects) or "nothing")
+    """It begins with the naming round, as the second round of one conversation."""
+    named = Message("assistant", ", ".join(sight.objects) or "nothing")
     return [
         *naming_round(view),
         named,
         *render(PROMPTS / "decide.txt", evidence=evidence, said=said, t=view.t, today=today),
     ]
+
+
+def brief_round(
+    view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder], today: date
+) -> list[Message]:
+    """For a small model with an adapter, which needs no instructions: one frame, and a quarter of the tokens.
+
+    It is shown only what was said of this matter, or it would learn to speak once a day.
+    """
+    seen = [name if sight.margins.get(name, _CLEAR_MARGIN) >= _CLEAR_MARGIN else f"{name}?" for name in sight.objects]
+    own = set(evidence.entries if evidence else ())
+    earlier = [one.text for one in said if one.evidence and own & set(one.evidence.entries)]
+    frame = view.frames[-1].image
+    return render(PROMPTS / "brief.txt", [frame], seen=seen, evidence=evidence, said=" ".join(earlier[-1:]))
+
+
+ROUNDS: dict[str, Round] = {"full": deciding_round, "brief": brief_round}

@@ -8,8 +8,8 @@ from typing import Protocol
 from scipy.special import expit, logit
 
 from memopro.agent import grammar
-from memopro.agent.conversation import PROMPTS, Today, deciding_round
-from memopro.agent.perceivers import Sight
+from memopro.agent.conversation import PROMPTS, Round, Today, deciding_round
+from memopro.agent.sight import Sight
 from memopro.agent.wording import Writer
 from memopro.models.chat import ChatModel, Message
 from memopro.models.prompts import render
@@ -42,13 +42,15 @@ class Forgetful:
 class VlmGenerator:
     """One model reasons briefly, and then speaks or declines."""
 
-    def __init__(self, model: ChatModel, needs_evidence: bool, today: Today = date.today) -> None:
-        self._model, self._needs_evidence, self._today = model, needs_evidence, today
+    def __init__(
+        self, model: ChatModel, needs_evidence: bool, today: Today = date.today, asking: Round = deciding_round
+    ) -> None:
+        self._model, self._needs_evidence, self._today, self._asking = model, needs_evidence, today, asking
 
     def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
         if evidence is None and self._needs_evidence:
             return _NO_EVIDENCE
-        reply = self._model.reply(deciding_round(view, sight.objects, evidence, said, self._today()), grammar.DECISION)
+        reply = self._model.reply(self._asking(view, sight, evidence, said, self._today()), grammar.DECISION)
         return grammar.parse_decision(reply.text)
 
 

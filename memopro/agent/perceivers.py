@@ -1,25 +1,14 @@
-"""What a perceiver gives, and the one that has a VLM name it."""
+"""What a perceiver does, and the one that has a VLM name what it sees."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Protocol
 
 from memopro.agent import grammar
 from memopro.agent.conversation import naming_round
+from memopro.agent.sight import Sight
 from memopro.models.chat import ChatModel
 from memopro.video.change import Stillness
 from memopro.video.frames import View
 from memopro.video.samplers import WINDOW_STRIDE_SECONDS
-
-
-@dataclass(frozen=True)
-class Sight:
-    objects: tuple[str, ...] = ()
-    """The clearest first."""
-    scores: Mapping[str, float] = field(default_factory=dict)
-    """For the trace: the highest scores, those that fell short included."""
-    margins: Mapping[str, float] = field(default_factory=dict)
-    """How far each object's score is past the threshold, if the perceiver scores them."""
 
 
 class Perceiver(Protocol):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from memopro.agent.perceivers import Sight
+from memopro.agent.sight import Sight
 from memopro.models.embedder import Vectors
 from memopro.models.image_text import ImageText
 from memopro.models.regions import WHOLE, Box, grid

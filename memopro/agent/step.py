@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from memopro.agent.gates import Choice, Gate
 from memopro.agent.generators import Generator
-from memopro.agent.perceivers import Perceiver, Sight
+from memopro.agent.perceivers import Perceiver
+from memopro.agent.sight import Sight
 from memopro.errors import ReplyError
 from memopro.memory.retrievers import Recall, Recalls
 from memopro.models.meter import Cost, metered

@@ -1,4 +1,4 @@
-"""A data set's answers. Only scoring and the oracle conditions may read them."""
+"""A data set's answers. Only scoring, training and the oracle conditions may read them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,6 +46,8 @@ class Target(_Annotation):
 
     target: str = ""
     worth_triggering: bool = True
+    open_loop: str | None = None
+    """The matter in one sentence. Only a warm start reads it: no judge may."""
     memories: tuple[Remembered, ...] = ()
     trigger_window: Windows = ()
     """Our addition, for a clip with several targets. Without it, the clip's windows are the target's."""

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from memopro.cli import bench, doctor, loops, memory, queries, watch
+from memopro.cli import bench, doctor, loops, memory, queries, train, watch
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 
@@ -32,6 +32,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(bench.app, name="bench")
+app.add_typer(train.app, name="train")
 
 
 def main() -> None:

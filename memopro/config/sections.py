@@ -58,6 +58,15 @@ class GeneratorSettings(Section):
     sees_said: bool
     adapter: str | None
 
+    @property
+    def prompt(self) -> str:
+        """What a model that both decides and words is asked. An adapter makes the two-part generator such a one."""
+        return "brief" if self.kind == "two-part" else "full"
+
+    @property
+    def has_writer(self) -> bool:
+        return self.kind == "two-part" and not self.adapter
+
 
 class ProposalSettings(Section):
     once: bool

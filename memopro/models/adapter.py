@@ -1,20 +1,94 @@
-"""Loads a LoRA adapter into a model."""
+"""Loads a LoRA adapter into a model, and refuses one that belongs to another or does nothing."""
 
+import json
 import warnings
+from pathlib import Path
 from typing import Any
 
+from memopro.config.models import ModelSettings
 from memopro.errors import InputError
 from memopro.models.hub import fetch
+from memopro.models.journal import digest
+
+RECORD, FORMAT = "training.json", 1
+"""What `memopro train` keeps beside an adapter."""
+_PRINT_BYTES = 1 << 20
 
 
-def with_adapter(model: Any, adapter: str, base: str) -> Any:
-    """The model with the adapter merged in, which costs nothing at inference."""
+def weights_print(folder: Path) -> str:
+    """Tells one model's weights from another's, under any name, without reading them all."""
+    samples = []
+    for path in sorted(folder.glob("*.safetensors")):
+        with path.open("rb") as file:
+            file.seek((size := path.stat().st_size) // 2)
+            samples.append([size, digest(file.read(_PRINT_BYTES))])
+    return digest(samples)
+
+
+def record_of(folder: Path) -> dict[str, Any]:
+    """Empty for an adapter that was trained elsewhere."""
+    record = _read(folder / RECORD) if (folder / RECORD).exists() else {}
+    if not isinstance(found := record.get("version", FORMAT), int) or found > FORMAT:
+        raise InputError(f"{folder / RECORD} has format {found}, and this memopro reads up to {FORMAT}. Upgrade it.")
+    return record
+
+
+def check_adapter(adapter: str, base: ModelSettings, prompt: str | None = None) -> Path:
+    """Its folder. Nothing is loaded. `prompt` is the kind that it will be given."""
+    path = Path(adapter).expanduser()
+    if path.is_dir() and not (path / "adapter_model.safetensors").exists():
+        raise InputError(f"{adapter} holds no adapter_model.safetensors. Give the folder of a finished training run.")
+    if not path.is_dir() and (path.is_absolute() or adapter.startswith(".") or path.parent.is_dir()):
+        raise InputError(f"There is no adapter at {adapter}. Give the folder that `memopro train` wrote.")
+    folder = fetch(adapter)
+    record, made_for = record_of(folder), _read(folder / "adapter_config.json").get("base_model_name_or_path")
+    if "base_print" in record:
+        fits = record["base_print"] == weights_print(fetch(base.name, base.revision))
+    else:  # a folder may have been given any name
+        fits = made_for in (None, "", base.name) or made_for.startswith(("/", ".")) or Path(base.name).is_dir()
+    if not fits:
+        raise InputError(f"The adapter {adapter} was trained on {made_for}, not on {base.name}. Name that model.")
+    if prompt and record.get("prompt", prompt) != prompt:
+        kind = "two-part" if record["prompt"] == "brief" else "vlm"
+        raise InputError(
+            f"The adapter {adapter} was trained on the {record['prompt']} prompt. Set generator.kind={kind}."
+        )
+    return folder
+
+
+def adapted(model: Any, adapter: str, base: ModelSettings, trainable: bool = False) -> Any:
     from peft import PeftModel
 
+    folder = check_adapter(adapter, base)
     with warnings.catch_warnings():
         # An adapter whose weights match no module would load, and silently behave as the base model.
         warnings.filterwarnings("error", message=".*missing adapter keys.*")
         try:
-            return PeftModel.from_pretrained(model, fetch(adapter)).merge_and_unload()
+            return PeftModel.from_pretrained(model, folder, is_trainable=trainable)
         except (UserWarning, ValueError, RuntimeError) as error:
-            raise InputError(f"The adapter {adapter} does not fit {base}. Name the model it was trained on.") from error
+            raise InputError(
+                f"The adapter {adapter} does not fit {base.name}. Name the model it was trained on."
+            ) from error
+
+
+def with_adapter(model: Any, adapter: str, base: ModelSettings, merge: bool) -> Any:
+    """Merged, it costs nothing at inference. But 16-bit weights would round a small update away."""
+    import torch
+
+    def logits() -> Any:
+        with torch.no_grad():
+            return model(input_ids=torch.tensor([[100, 200]], device=model.device)).logits
+
+    before = logits()
+    wrapped = adapted(model, adapter, base)
+    model = wrapped.merge_and_unload() if merge else wrapped.get_base_model()
+    if torch.equal(before, logits()):
+        raise InputError(f"The adapter {adapter} changes nothing in {base.name}'s output. Train it for longer.")
+    return model
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        raise InputError(f"{path} is missing or damaged. Restore it, or train again.") from None

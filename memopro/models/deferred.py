@@ -39,7 +39,9 @@ def _open(settings: ModelSettings) -> ChatModel:
     if settings.url:
         from memopro.models.server import ServerChat
 
-        return ServerChat(settings)
+        served = ServerChat(settings)
+        served.check_adapter()
+        return served
     from memopro.models.local_chat import LocalChat
 
     return LocalChat(settings)

@@ -33,6 +33,27 @@ class ServerChat:
         self._settings = settings
         self._endpoint = Endpoint(settings, sleep, clock)
 
+    def check_adapter(self) -> None:
+        """vLLM serves an adapter that matches no module as the base model, and says so only in its debug log."""
+        if not (self._settings.adapter and self._settings.server == "vllm"):
+            return
+        base = ServerChat(self._settings.model_copy(update={"adapter": None}))
+        if (odds := self._first_odds()) and odds == base._first_odds():
+            raise InputError(
+                f"{self._settings.url} answers as {self._settings.name} when asked for {self._settings.adapter}. "
+                "Check that the adapter was trained on that model, or serve a merged one."
+            )
+
+    def _first_odds(self) -> object:
+        question, fields = wire_messages([Message("user", "Say one word.")]), chat_fields(self._settings, Form(1))
+        body = self._endpoint.post(
+            "chat.completions", messages=question, logprobs=True, top_logprobs=5, extra_body=fields
+        )
+        match body:
+            case {"choices": [{"logprobs": {"content": [first, *_]}}, *_]}:
+                return first
+        return None
+
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
         body = self._endpoint.post(
             "chat.completions", messages=wire_messages(messages), extra_body=chat_fields(self._settings, form)

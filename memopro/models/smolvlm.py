@@ -16,6 +16,7 @@ def use_one_tile(processor: Any, config: Any, side: int | None) -> None:
     """Split into tiles, one image costs seventeen. A smaller tile costs less again, and shows less."""
     images = processor.image_processor
     images.do_image_splitting = False
+    images.do_resize = False  # that is a detour through 2,048 pixels, which only splitting needs
     if side:
         pixels_a_token = config.vision_config.patch_size * config.scale_factor
         across = max(1, min(side, images.max_image_size["longest_edge"]) // pixels_a_token)
@@ -23,16 +24,17 @@ def use_one_tile(processor: Any, config: Any, side: int | None) -> None:
         processor.image_seq_len = across**2
 
 
-def encode_images_once(tower: Any) -> None:
+def encode_images_once(tower: Any, most: int = _KEPT_IMAGES) -> None:
     """Windows overlap and both rounds show the same frames, so most images have been through the tower before."""
     encode, kept = tower.forward, OrderedDict[str, Any]()
 
     def encoded(pixels: Any, mask: Any) -> Any:
         key = digest(pixels.float().cpu().numpy().tobytes())
         if key not in kept:
-            kept[key] = encode(pixel_values=pixels, patch_attention_mask=mask, return_dict=True).last_hidden_state
+            with torch.no_grad():
+                kept[key] = encode(pixel_values=pixels, patch_attention_mask=mask, return_dict=True).last_hidden_state
         kept.move_to_end(key)
-        if len(kept) > _KEPT_IMAGES:
+        if len(kept) > most:
             kept.popitem(last=False)
         return kept[key]
 

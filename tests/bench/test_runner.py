@@ -113,7 +113,7 @@ def test_the_baseline_pays_for_no_extraction(server, data):
 
 def test_an_adapter_serves_the_generator_alone(server, data):
     play(server, data, "run", settings={"generator.adapter": "tuned"})
-    chats = [r.body for r in server.requests if "messages" in r.body]
+    chats = [r.body for r in server.requests if "messages" in r.body and "logprobs" not in r.body]
     assert {(body["model"] == "tuned", "From memory" in prompt_text(body)) for body in chats} == {
         (True, True),
         (False, False),

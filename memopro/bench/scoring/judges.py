@@ -25,6 +25,9 @@ _FAILURES: tuple[Label, ...] = ("NON_MEMORY", "BAD", "BASIC")
 
 
 class Judge(Protocol):
+    sees: bool
+    """Whether a verdict depends on the frames."""
+
     @property
     def settings(self) -> ModelSettings: ...
 
@@ -36,6 +39,8 @@ class Judge(Protocol):
 
 
 class LlmJudge:
+    sees = True
+
     def __init__(self, model: ChatModel, settings: ModelSettings) -> None:
         self._model, self.settings = model, settings
 

@@ -19,6 +19,8 @@ _JOINTS = re.compile(r",? (?:so|since|because|as|but) |[;:—]")
 
 
 class NliJudge:
+    sees = False
+
     def __init__(self, model: Nli) -> None:
         self._model, self.settings = model, model.settings
 

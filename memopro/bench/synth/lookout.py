@@ -8,7 +8,8 @@ from pathlib import Path
 
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS
-from memopro.agent.perceivers import Perceiver, Sight, VlmPerceiver
+from memopro.agent.perceivers import Perceiver, VlmPerceiver
+from memopro.agent.sight import Sight
 from memopro.agent.spotter import Spotter, long_list_rise
 from memopro.assembly import Assembly
 from memopro.bench.synth import things

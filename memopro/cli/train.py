@@ -1,0 +1,220 @@
+"""`train`: from a data set to an adapter for the generator."""
+
+import os
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from memopro.cli.bench import CacheFolder
+from memopro.cli.bench_scores import DataSet
+from memopro.cli.options import Json, Mode, ModeOption, Profile, Settings, overrides
+from memopro.cli.output import progress, remark, result
+from memopro.errors import InputError, MemoproError
+
+if TYPE_CHECKING:
+    from memopro.rl.job import Stage
+    from memopro.rl.setup import Setup
+
+
+class Precision(StrEnum):
+    float32 = "float32"
+    bfloat16 = "bfloat16"
+
+
+StatesFolder = Annotated[Path, Argument(metavar="STATES", help="What `train states` wrote.")]
+RecipeName = Annotated[
+    str, Option("--recipe", metavar="NAME|FILE", help="laptop, one-gpu, eight-gpus, cluster, a -cpu twin, or YAML.")
+]
+Out = Annotated[Path, Option(metavar="DIR", help="For the adapter, its checkpoints and its logs.")]
+Start = Annotated[Path | None, Option("--from", metavar="DIR", help="The adapter to go on from.")]
+Steps = Annotated[int | None, Option(metavar="N", min=1, help="[default: the recipe's]")]
+RecipeProfile = Annotated[
+    str | None, Option("--config", metavar="NAME|FILE", help="The profile that has the judge. [default: the recipe's]")
+]
+
+
+def states(
+    data: DataSet,
+    out: Annotated[Path, Option(metavar="STATES", help="A new folder.")],
+    mode: ModeOption = None,
+    held_out: Annotated[float, Option(min=0, max=0.9, help="The share of videos kept for `train eval`.")] = 0.25,
+    each: Annotated[int, Option(min=1, help="The most states of one kind from one clip, in each mode.")] = 4,
+    seed: int = 0,
+    cache: CacheFolder = None,
+    config: Profile = "cpu",
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Make training examples by watching each clip, in both modes unless --mode names one."""
+    _need_extra()
+    from memopro.assembly import Assembly
+    from memopro.bench.cache import Cache
+    from memopro.config import Config
+    from memopro.rl.making import Drawing, make_states
+    from memopro.rl.state_files import counts
+
+    pool: dict[Any, Any] = {}
+    assemblies = [Assembly(Config.load(config, overrides(settings, one)), pool) for one in ([mode] if mode else Mode)]
+    with progress() as advance:
+        splits = make_states(
+            assemblies, data, out, Cache(cache or out / "cache"), Drawing(held_out, each, seed), advance
+        )
+    for name, some in splits.items():
+        kinds, videos = counts(some), len({state.video for state in some})
+        listing = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        row = {"split": name, "states": len(some), "videos": videos, "kinds": kinds}
+        result(as_json, row, f"{name}: {listing or 'none'}, from {videos} video(s)")
+
+
+def sft(
+    states: StatesFolder,
+    out: Out,
+    recipe: RecipeName = "laptop",
+    start: Start = None,
+    max_steps: Steps = None,
+    config: RecipeProfile = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Teach the form of a reply, as a warm start. Run it again to resume."""
+    _train("sft", _setup(recipe, config, settings), states, out, start, max_steps, as_json)
+
+
+def grpo(
+    states: StatesFolder,
+    out: Out,
+    recipe: RecipeName = "laptop",
+    start: Start = None,
+    max_steps: Steps = None,
+    config: RecipeProfile = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Teach when to speak, by reward. Run it again to resume."""
+    if start is None and "RANK" not in os.environ:
+        remark("With no --from, a small model never hits the reply's form, and learns little. `train sft` teaches it.")
+    _train("grpo", _setup(recipe, config, settings), states, out, start, max_steps, as_json)
+
+
+def evaluate(
+    states: StatesFolder,
+    adapters: Annotated[list[Path] | None, Argument(metavar="[DIR]...", help="[default: the base model]")] = None,
+    recipe: RecipeName = "laptop",
+    limit: Annotated[int | None, Option(min=1, help="Use this many states, the kinds in turn.")] = None,
+    config: RecipeProfile = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Give each adapter's reward on the held-out videos, by kind of state."""
+    setup = _setup(recipe, config, settings)
+    with progress() as advance:
+        for adapter, rows in setup.evaluate(states, adapters or [None], limit, advance):
+            for row in rows:
+                reward = "none" if row["reward"] is None else f"{row['reward']:+.2f}"
+                line = (
+                    f"{adapter or 'base'}  {row['kind']:<12} n={row['n']:<4} reward {reward}  spoke {row['spoke']:.0%}"
+                )
+                slips = "".join(f"  {name} {row[name]}" for name in ("malformed", "judge_failed") if row[name])
+                result(as_json, {"adapter": adapter and str(adapter)} | row, line + slips)
+
+
+def everything(
+    data: DataSet,
+    out: Annotated[Path, Option(metavar="DIR", help="For states/, sft/ and grpo/.")],
+    recipe: RecipeName = "laptop",
+    max_steps: Steps = None,
+    limit: Annotated[int, Option(min=1, help="Evaluate on this many states.")] = 50,
+    cache: CacheFolder = None,
+    config: RecipeProfile = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Make states, warm-start, run GRPO and evaluate both. Run it again to resume."""
+    setup = _setup(recipe, config, settings)
+    from memopro.rl.state_files import MANIFEST, load
+
+    setup.check_hardware()
+    made, warm, tuned = out / "states", out / "sft", out / "grpo"
+    if not (made / MANIFEST).exists():
+        own = [setting for setting in settings or [] if not setting.startswith("recipe.")]
+        states(data, made, cache=cache, config=setup.profile, settings=own, as_json=as_json)
+    _train("sft", setup, made, warm, None, max_steps, as_json)
+    _train("grpo", setup, made, tuned, warm, max_steps, as_json)
+    if load(made).test:
+        evaluate(made, [warm, tuned], recipe, limit, config, settings, as_json)
+    else:
+        remark("No video was held out, so there is nothing to evaluate on. That takes two with a reminder in them.")
+
+
+def check(
+    states: Annotated[Path | None, Argument(metavar="[STATES]", help="Check these too.")] = None,
+    recipe: RecipeName = "laptop",
+    config: RecipeProfile = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Find what would stop a job, before it waits in a queue, and print the commands that it would run."""
+    setup, faults = _setup(recipe, config, settings), []
+    for name, probe in setup.checks(states).items():
+        try:
+            ok, detail = True, probe()
+        except MemoproError as error:
+            ok, detail = False, str(error)
+            faults.append(error)
+        result(as_json, {"check": name, "ok": ok, "detail": detail}, f"{'ok  ' if ok else 'FAIL'}  {name:<9} {detail}")
+    for command in setup.plan("grpo", states or Path("STATES"), Path("OUT"), Path("SFT"), None).commands():
+        row = {"role": command.role, "node": command.node, "command": str(command)}
+        result(as_json, row, f"\n# {command.role}, on node {command.node}\n{command}")
+    if faults:
+        raise type(faults[0])(f"{len(faults)} check(s) failed. {faults[0]}")
+
+
+def merge(
+    adapter: Annotated[Path, Argument(metavar="DIR", help="A finished run.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the whole model.")],
+    dtype: Annotated[
+        Precision, Option(help="bfloat16 is half the size, and rounds small updates away.")
+    ] = Precision.float32,
+    config: Profile = "cpu",
+    settings: Settings = None,
+) -> None:
+    """Merge an adapter into its base model, for a server that takes no adapter."""
+    from memopro.rl.merging import merge
+
+    merge(adapter, out, dtype.value)
+    remark(f"The model is in {out}.")
+
+
+def _train(
+    stage: "Stage", setup: "Setup", states: Path, out: Path, start: Path | None, steps: int | None, as_json: bool
+) -> None:
+    if done := setup.train(stage, states, out, start, steps):
+        result(as_json, {"adapter": str(out), "steps": done}, f"After {done} steps: --set generator.adapter={out}")
+
+
+def _setup(recipe: str, profile: str | None, settings: list[str] | None) -> "Setup":
+    _need_extra()
+    from memopro.rl.setup import Setup
+
+    return Setup(recipe, profile, settings or [])
+
+
+def _need_extra() -> None:
+    if not all(map(find_spec, ("trl", "datasets", "accelerate"))):
+        raise InputError('Training needs the "train" extra. In the checkout, run: pip install ".[train]"')
+
+
+app = Typer(help="Fine-tune the generator with GRPO.", no_args_is_help=True, rich_markup_mode=None)
+for name, command in {
+    "all": everything,
+    "states": states,
+    "sft": sft,
+    "grpo": grpo,
+    "eval": evaluate,
+    "check": check,
+    "merge": merge,
+}.items():
+    app.command(name)(command)  # type: ignore[type-var]

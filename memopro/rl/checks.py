@@ -1,0 +1,204 @@
+"""Each finds, before a job is queued, something that would stop it afterwards. It raises, or says what it saw."""
+
+import os
+import socket
+from importlib import metadata
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from memopro.bench.answers import Remembered
+from memopro.bench.scoring.judges import Judge
+from memopro.errors import InputError, ModelError
+from memopro.models.chat import Message
+from memopro.rl.plan import LOOPBACK, Plan
+from memopro.rl.recipe import Recipe
+from memopro.rl.state_files import States
+
+if TYPE_CHECKING:
+    from memopro.models.encoding import Encoder
+
+# Rules of thumb, which no GPU run has tested: gigabytes of activations for each thousand tokens and square root of
+# a billion weights, with and without checkpointing, and the share of a GPU that vLLM takes.
+_ACTIVATIONS = {True: 0.35, False: 2.5}
+_FIXED_GB, _VLLM_SHARE, _VLLM_CACHE_GB = 2, 0.9, 6
+
+
+def check_counts(recipe: Recipe, stage: str, states: int | None = None) -> str:
+    trainer = recipe.arguments(stage)
+    keys = ["per_device_train_batch_size", "gradient_accumulation_steps", *["num_generations"] * (stage == "grpo")]
+    for key in keys:
+        if type(trainer.get(key)) is not int or trainer[key] < 1 + (key == "num_generations"):
+            raise InputError(
+                f"The recipe's {key} is {trainer.get(key)!r}. Make it a whole number, 2 or more for generations."
+            )
+    batch, steps = trainer[keys[0]], trainer[keys[1]]
+    rows, sum_ = batch * recipe.world * steps, f"{batch} a device x {recipe.world} process(es) x {steps} accumulation"
+    if stage == "sft":
+        return f"{sum_} = {rows} examples a step."
+    if rows % (generations := trainer["num_generations"]):
+        raise InputError(f"{sum_} = {rows} replies a step, which {generations} generations do not divide. Change one.")
+    if states is not None and states < rows // generations:
+        raise InputError(
+            f"A step takes {rows // generations} states, and there are {states}. Make more, or lower the batch."
+        )
+    return f"{sum_} = {rows // generations} state(s) a step, with {generations} replies each."
+
+
+def check_lengths(states: States, encoder: "Encoder", most: int) -> str:
+    """A prompt is never cut: its image tokens and its images would no longer agree."""
+    sizes: dict[str, tuple[int, int]] = {}
+    extra: dict[tuple[int, int], int] = {}  # tokens that an image of this size has beyond its placeholder
+
+    def plain(messages: list[Message]) -> int:
+        return len(encoder.tokenizer.encode(encoder.text(messages), add_special_tokens=False))
+
+    def tokens_of(name: str) -> int:
+        if name not in sizes:
+            with Image.open(states.folder / name) as image:
+                sizes[name] = image.size
+        if sizes[name] not in extra:
+            alone = [Message("user", "x", (states.image(name),))]
+            extra[sizes[name]] = encoder.encode(alone)["input_ids"].shape[1] - plain(alone)
+        return extra[sizes[name]]
+
+    blank, longest = Image.new("RGB", (1, 1)), 0
+    for state in (*states.train, *states.test):
+        length = plain([Message(said.role, said.text, (blank,) * len(said.images)) for said in state.prompt])
+        length += sum(tokens_of(name) for said in state.prompt for name in said.images)
+        if length > most:
+            raise InputError(
+                f"{states.folder}: the prompt of {state.name} has {length:,} tokens, and the recipe allows {most:,}. "
+                "Raise recipe.max_prompt_tokens or lower recipe.model.image_side, or make states with --mode window."
+            )
+        longest = max(longest, length)
+    return (
+        f"{len(states.train)} to train on and {len(states.test)} held out. The longest prompt has {longest:,} tokens."
+    )
+
+
+def check_split(recipe: Recipe) -> str:
+    launch, uses_vllm = recipe.launch, recipe.grpo.trainer["use_vllm"]
+    serving = launch.rollout_gpus + launch.judge_gpus
+    needed = max(launch.processes, serving) if launch.server_node else launch.processes + serving
+    faults = {
+        "The recipe has several processes and no launcher. Set launch.launcher to torchrun.": (
+            launch.launcher == "none" and (recipe.world > 1 or launch.server_node)
+        ),
+        "On a CPU, accelerate silently starts one process. Set launch.launcher to torchrun.": (
+            recipe.on_cpu and launch.launcher == "accelerate"
+        ),
+        f"The recipe uses {needed} GPUs of a node's {launch.gpus}. Lower processes, rollout_gpus or judge_gpus.": (
+            needed > launch.gpus and bool(serving or launch.gpus)
+        ),
+        "grpo.trainer.use_vllm and launch.rollout_gpus go together. Set both, or neither.": (
+            bool(uses_vllm) != bool(launch.rollout_gpus)
+        ),
+        "vLLM splits a model over 1, 2, 4 or 8 GPUs. Change rollout_gpus or judge_gpus.": any(
+            count & (count - 1) for count in (launch.rollout_gpus, launch.judge_gpus)
+        ),
+        "With several training nodes, the servers need a node of their own. Set launch.server_node.": (
+            bool(serving) and launch.nodes > 1 and not launch.server_node
+        ),
+        "Under FSDP every process must run the same layers. Set share to false.": (
+            recipe.share and launch.launcher == "accelerate"
+        ),
+    }
+    if fault := next((fault for fault, found in faults.items() if found), None):
+        raise InputError(fault)
+    if recipe.on_cpu:
+        return f"{launch.nodes} node(s) with {launch.processes} process(es) each, on the CPU."
+    return f"{recipe.world} GPU(s) train, {launch.rollout_gpus} make rollouts and {launch.judge_gpus} judge."
+
+
+def check_memory(recipe: Recipe) -> str:
+    launch, trainer = recipe.launch, recipe.arguments("grpo")
+    weights = recipe.billions * (4 if recipe.on_cpu else 2)
+    rows = trainer["per_device_train_batch_size"] / (trainer["num_generations"] if recipe.share else 1)
+    tokens = max(rows, 1) * (recipe.max_prompt_tokens + trainer["max_completion_length"]) / 1000
+    work = _ACTIVATIONS[bool(trainer["activation_checkpointing"])] * tokens * recipe.billions**0.5
+    each = weights / (recipe.world if launch.launcher == "accelerate" else 1) + work + _FIXED_GB
+    if recipe.on_cpu:
+        import psutil
+
+        each, have = each * launch.processes, psutil.virtual_memory().total / 1e9
+    else:
+        have = launch.gpu_memory_gb
+    if each > have:
+        raise InputError(
+            f"Training needs about {each:.0f} GB a device, of {have:.0f}. Use more GPUs, a smaller model, or a lower "
+            "max_prompt_tokens."
+        )
+    if launch.rollout_gpus and weights / launch.rollout_gpus + _VLLM_CACHE_GB > have * _VLLM_SHARE:
+        raise InputError(
+            f"{weights:.0f} GB of weights do not fit {launch.rollout_gpus} GPU(s). Raise launch.rollout_gpus."
+        )
+    return f"About {each:.0f} GB a device, of {have:.0f}. This is an estimate."
+
+
+def check_ports(plan: Plan, recipe: Recipe) -> str:
+    launch = recipe.launch
+    wanted = {"main": launch.launcher != "none", "judge": launch.judge_gpus}
+    used = {role: port for role, port in plan.ports.items() if wanted.get(role, launch.rollout_gpus)}
+    for role, port in used.items():
+        try:
+            socket.create_server((LOOPBACK, port)).close()
+        except OSError:
+            raise InputError(
+                f"Port {port}, for {role}, is in use here. Set recipe.launch.port to a free one."
+            ) from None
+    return f"{', '.join(map(str, used.values()))}: free on this machine." if used else "None is needed."
+
+
+def check_versions(recipe: Recipe) -> str:
+    """Every installed library's own requirements, against what else is installed."""
+    from packaging.requirements import Requirement
+
+    served = bool(recipe.launch.rollout_gpus or recipe.launch.judge_gpus)
+    names = ["memopro", "trl", "transformers", "peft", "accelerate", "datasets", "torch", *["vllm"] * served]
+    found = {name: _installed(name) for name in names}
+    extras = ["train", *["vllm"] * served]
+    if missing := [name for name in names if found[name] is None]:
+        raise InputError(f'{missing[0]} is not installed. In the checkout, run: pip install ".[{",".join(extras)}]"')
+    for name in names:
+        for wanted in map(Requirement, metadata.requires(name) or []):
+            applies = not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in ("", *extras))
+            if applies and (have := found.get(wanted.name)) and not wanted.specifier.contains(have, prereleases=True):
+                raise InputError(
+                    f"{name} {found[name]} needs {wanted.name}{wanted.specifier}, and {have} is installed. "
+                    f'Run: pip install ".[{",".join(extras)}]"'
+                )
+    return ", ".join(f"{name} {version}" for name, version in found.items() if name != "memopro") + "."
+
+
+def check_judge(judge: Judge) -> str:
+    """A judge that passes everything, or nothing, would train for days to no end."""
+    known = [Remembered(kind="episodic", text="The kettle is furred up, and I still have to descale it.")]
+    frames = [Image.new("RGB", (384, 288), "grey")] * 4
+    good, idle = (
+        judge.label(words, known, lambda: frames)
+        for words in ("Descale the kettle, as it is furred up.", "There is a red bicycle in the hall.")
+    )
+    if good != "GOOD" or idle == "GOOD":
+        raise ModelError(
+            f"{judge.settings.name} calls a right reminder {good} and an idle one {idle}. Use another judge."
+        )
+    return f"{judge.settings.name} tells a right reminder from an idle one."
+
+
+def check_gpus(recipe: Recipe) -> None:
+    """For the node that is about to run it."""
+    import torch
+
+    if not recipe.on_cpu and (found := torch.cuda.device_count()) < (1 if "RANK" in os.environ else recipe.launch.gpus):
+        raise InputError(
+            f"The recipe needs {recipe.launch.gpus} CUDA GPU(s) on this node, which has {found}. "
+            "Use the laptop recipe, or this one's twin, whose name ends in -cpu."
+        )
+
+
+def _installed(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None

@@ -1,0 +1,80 @@
+"""Runs one node's part of a plan, and leaves no process behind."""
+
+import logging
+import os
+import subprocess
+import time
+import urllib.request
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from memopro.errors import InputError, MemoproError
+from memopro.rl.plan import Command, Plan
+
+log = logging.getLogger(__name__)
+
+_POLL_S, _STARTING_S, _STOPPING_S = 0.5, 3600, 30
+
+
+def launch(plan: Plan, node: int, is_finished: Callable[[], bool]) -> None:
+    """A node that only serves ends when the run's folder, which all nodes share, says that training has."""
+    if not plan.is_placed:
+        raise InputError(
+            f"The recipe needs {len(plan.hosts)} nodes. Submit training/train.sbatch, or run this on each node with "
+            "MEMOPRO_HOSTS set to their names and MEMOPRO_NODE to its own number."
+        )
+    own = [command for command in plan.commands() if command.node == node]
+    with ExitStack() as stack:
+        servers = [(command, stack.enter_context(_running(command))) for command in own if command.health]
+        if training := [command for command in own if not command.health]:
+            for server in plan.servers():
+                log.info("Waiting for the %s server.", server.role)
+                _wait(lambda server=server: _is_ready(server), servers, _STARTING_S)  # type: ignore[misc]
+            process = stack.enter_context(_running(training[0]))
+            _wait(lambda: process.poll() is not None, servers)
+            if process.returncode:
+                raise MemoproError("Training stopped: its log is above. Run this again to resume.")
+        elif servers:
+            _wait(is_finished, servers)
+
+
+@contextmanager
+def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
+    log.info("Starting: %s", command)
+    try:
+        # Only the launcher's own last line is a result.
+        process = subprocess.Popen(command.argv, env=os.environ | command.variables, stdout=2)
+    except OSError as error:
+        raise InputError(f'{command.argv[0]} cannot be run ({error.strerror}). Run pip install ".[vllm]".') from None
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(_STOPPING_S)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+def _wait(
+    is_done: Callable[[], bool],
+    servers: Sequence[tuple[Command, subprocess.Popen[bytes]]],
+    most_s: float = float("inf"),
+) -> None:
+    deadline = time.monotonic() + most_s
+    while not is_done():
+        for command, process in servers:
+            if process.poll() is not None:
+                raise MemoproError(f"The {command.role} server stopped: its log is above. Run this again to resume.")
+        if time.monotonic() > deadline:
+            raise MemoproError(f"The server was not ready in {most_s / 60:.0f} minutes. See its node's log.")
+        time.sleep(_POLL_S)
+
+
+def _is_ready(server: Command) -> bool:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(str(server.health), timeout=5):
+            return True
+    except OSError:
+        return False

@@ -1,0 +1,69 @@
+"""The model under training: a VLM with LoRA on its language layers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from memopro.config.models import ModelSettings
+from memopro.errors import InputError
+from memopro.models import smolvlm
+from memopro.models.adapter import adapted
+from memopro.models.device import place
+from memopro.models.encoding import Encoder
+from memopro.models.hub import loading
+from memopro.rl.recipe import Recipe
+from memopro.rl.sharing import read_shared_tokens_once
+
+_KEPT_IMAGES = 512  # 1.8 MB each at 384 px
+
+
+@dataclass(frozen=True)
+class Policy:
+    model: Any
+    encoder: Encoder
+    shares: bool
+    """Whether images and prompts that a batch repeats are read only once."""
+
+
+def encoder_of(settings: ModelSettings) -> Encoder:
+    with loading(settings) as folder:
+        encoder = Encoder(folder, settings)
+    if not encoder.sees:
+        raise InputError(f"{settings.name} cannot see images. Give the recipe a vision-language model.")
+    return encoder
+
+
+def load_base(recipe: Recipe, encoder: Encoder) -> Policy:
+    """The whole VLM class, since an adapter for the text-only class matches nothing in vLLM."""
+    settings = recipe.model.model_copy(update={"device": "cpu"}) if recipe.on_cpu else recipe.model
+    with loading(settings) as folder:
+        model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=place(settings).dtype)
+    model.name_or_path = model.config.name_or_path = settings.name  # for the adapter's config, not this disk's path
+    if shares := recipe.share and encoder.is_smolvlm:
+        smolvlm.encode_images_once(model.model.vision_model, _KEPT_IMAGES)
+        read_shared_tokens_once(model.model.text_model)
+    return Policy(model, encoder, shares)
+
+
+def with_lora(base: Policy, recipe: Recipe, start: Path | None) -> Policy:
+    """A new adapter, or the one in `start`."""
+    from peft import LoraConfig, get_peft_model
+
+    if start:
+        return Policy(adapted(base.model, str(start), recipe.model, trainable=True), base.encoder, base.shares)
+    transformers.set_seed(recipe.trainer["seed"])
+    lora = LoraConfig(
+        r=recipe.lora.rank, lora_alpha=recipe.lora.alpha, target_modules=_language_layers(base.model), lora_dropout=0.0
+    )
+    return Policy(get_peft_model(base.model, lora), base.encoder, base.shares)
+
+
+def _language_layers(model: Any) -> str:
+    """A pattern that is tied to the decoder, since the vision tower's layers have the same names."""
+    decoder = model.get_decoder()
+    prefix = next(name for name, module in model.named_modules() if module is decoder)
+    kinds = {name.rpartition(".")[2] for name, layer in decoder.named_modules() if isinstance(layer, torch.nn.Linear)}
+    return rf"{prefix.replace('.', '[.]')}[.].*[.]({'|'.join(sorted(kinds))})"

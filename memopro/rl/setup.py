@@ -1,0 +1,133 @@
+"""A recipe and a profile, as a command line gives them, and what can be done with the two."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memopro.assembly import Assembly
+from memopro.bench.scoring.judges import judge_of
+from memopro.config import Config
+from memopro.config.profiles import parse_assignment
+from memopro.errors import InputError
+from memopro.memory.indexer import Progress
+from memopro.models.adapter import check_adapter, record_of
+from memopro.models.device import place
+from memopro.models.journal import Journal
+from memopro.rl import checks, state_files
+from memopro.rl.arguments import trainer_arguments
+from memopro.rl.job import Job, Stage
+from memopro.rl.launching import launch
+from memopro.rl.plan import Plan
+from memopro.rl.recipe import Recipe, load_recipe
+from memopro.rl.reward import Reward
+from memopro.rl.states import even
+
+_OWN = "recipe."
+
+
+class Setup:
+    """A setting that begins with "recipe." changes the recipe, and any other the profile."""
+
+    def __init__(self, recipe: str, profile: str | None, settings: Sequence[str]) -> None:
+        self._name, self._settings, changes = recipe, settings, dict(map(parse_assignment, settings))
+        self._changes = {key.removeprefix(_OWN): value for key, value in changes.items() if key.startswith(_OWN)}
+        self.recipe = load_recipe(recipe, self._changes)
+        self.profile = profile or self.recipe.config
+        self.judging = Assembly(Config.load(self.profile, {k: v for k, v in changes.items() if not k.startswith(_OWN)}))
+
+    def train(self, stage: Stage, states: Path, out: Path, start: Path | None, steps: int | None) -> int | None:
+        """How many steps the adapter has had, from the one process that should say so."""
+        checks.check_split(self.recipe)
+        checks.check_gpus(self.recipe)
+        job = Job(stage, self._with_steps(stage, steps), state_files.load(states), out, start, self.judging)
+        # A launcher sets RANK, and runs this same command.
+        node = int(os.environ.get("MEMOPRO_NODE", 0))
+        if self.recipe.launch.launcher == "none" or "RANK" in os.environ:
+            if stage == "grpo" and job.judge.settings.url:
+                checks.check_judge(job.judge)
+            job.run()
+        else:
+            job.encoder  # noqa: B018 - a prompt that is too long is refused once, and before any server starts
+            if node == 0:
+                job.folder.claim()
+            launch(self.plan(stage, states, out, start, steps), node, job.folder.is_finished)
+        return None if node or "RANK" in os.environ else record_of(out)["steps"]
+
+    def plan(self, stage: Stage, states: Path, out: Path, start: Path | None, steps: int | None) -> Plan:
+        options = {
+            "--recipe": self._name,
+            "--config": self.profile,
+            "--out": out,
+            "--from": start,
+            "--max-steps": steps,
+        }
+        pairs = [*options.items(), *(("--set", setting) for setting in self._settings)]
+        argv = ["train", stage, str(states), *(str(word) for pair in pairs if pair[1] is not None for word in pair)]
+        config = self.judging.config
+        return Plan(self.recipe, stage, argv, (config.judge.model, config.models[config.judge.model].name), os.environ)
+
+    def check_hardware(self) -> None:
+        """For a command that runs every stage on this machine."""
+        if self.recipe.launch.judge_gpus or self.recipe.launch.nodes > 1:
+            raise InputError(f"The recipe {self._name} starts servers or spans nodes. Run its stages one by one.")
+        checks.check_gpus(self.recipe)
+
+    def checks(self, states: Path | None) -> dict[str, Callable[[], str]]:
+        recipe, loaded = self.recipe, states and state_files.load(states)
+        found: dict[str, Callable[[], str]] = {
+            "versions": lambda: checks.check_versions(recipe),
+            "batch": lambda: checks.check_counts(recipe, "grpo", loaded and len(loaded.train)),
+            "settings": self._check_arguments,
+            "devices": lambda: checks.check_split(recipe),
+            "memory": lambda: checks.check_memory(recipe),
+            "ports": lambda: checks.check_ports(self.plan("grpo", Path(), Path(), None, None), recipe),
+            "judge": self._check_judge,
+        }
+        if loaded:
+            from memopro.rl.policy import encoder_of
+
+            found["states"] = lambda: checks.check_lengths(loaded, encoder_of(recipe.model), recipe.max_prompt_tokens)
+        return found
+
+    def evaluate(
+        self, folder: Path, adapters: Sequence[Path | None], limit: int | None, progress: Progress
+    ) -> Iterator[tuple[Path | None, list[dict[str, Any]]]]:
+        states, recipe = state_files.load(folder), self.recipe
+        if not states.test:
+            raise InputError(f"{folder} has no held-out states. Make them from more videos, or raise --held-out.")
+        for adapter in filter(None, adapters):
+            check_adapter(str(adapter.absolute()), recipe.model, states.prompt)
+        from memopro.rl.evaluation import evaluate, figures
+        from memopro.rl.policy import encoder_of, load_base, with_lora
+
+        encoder, judge = encoder_of(recipe.model), judge_of(self.judging)
+        checks.check_lengths(states, encoder, recipe.max_prompt_tokens)
+        base, chosen = load_base(recipe, encoder), even(states.test, 0, limit)
+        base.model.to("cpu" if recipe.on_cpu else place(recipe.model).device)
+        with tempfile.TemporaryDirectory() as scratch:
+            reward = Reward(judge, states.image, Journal(Path(scratch, "verdicts")), **recipe.judge.model_dump())
+            for adapter in adapters:
+                policy = with_lora(base, recipe, adapter) if adapter else base
+                cap = recipe.grpo.trainer["max_completion_length"]
+                yield adapter, figures(evaluate(policy, states, chosen, reward, cap, progress))
+                base = replace(base, model=policy.model.unload()) if adapter else base
+
+    def _with_steps(self, stage: str, steps: int | None) -> Recipe:
+        return load_recipe(self._name, self._changes | {f"{stage}.trainer.max_steps": steps}) if steps else self.recipe
+
+    def _check_arguments(self) -> str:
+        for stage in ("sft", "grpo"):
+            checks.check_counts(self.recipe, stage)
+            trainer_arguments(self.recipe, stage, Path("OUT"), rehearsal=True)
+        return "The installed trainers take them all."
+
+    def _check_judge(self) -> str:
+        judge = judge_of(self.judging)
+        if self.recipe.launch.judge_gpus:
+            if not judge.settings.url:
+                raise InputError("The recipe serves a judge, but the profile's runs in process. Use --config vllm.")
+            return f"Not asked: the job starts {judge.settings.name}, and asks it before the policy loads."
+        return checks.check_judge(judge)

@@ -1,0 +1,91 @@
+import json
+from collections import Counter
+
+import pytest
+from data_sets import add_sample
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_training import state, write_states
+
+from memopro import Config
+from memopro.assembly import Assembly
+from memopro.bench.cache import Cache
+from memopro.errors import InputError
+from memopro.memory.indexer import unwatched
+from memopro.rl import state_files
+from memopro.rl.making import Drawing, make_states
+from memopro.rl.states import KINDS, balanced
+
+
+def make(profile, folder, modes=("window", "streaming"), **drawing):
+    assemblies = [Assembly(Config.load(profile, {"video.mode": mode})) for mode in modes]
+    make_states(assemblies, folder / "set", folder / "made", Cache(folder / "cache"), Drawing(**drawing), unwatched)
+    return state_files.load(folder / "made")
+
+
+def test_states_of_every_kind_come_from_both_modes_and_no_video_is_on_both_sides(profile, tmp_path):
+    for seconds in (11, 12):
+        add_sample(tmp_path / "set", f"p{seconds}", (2, 4), seconds=seconds)
+        add_sample(tmp_path / "set", f"n{seconds}", None, lines=["A quiet day"], seconds=seconds)
+    states = make(profile, tmp_path, held_out=0.5)
+    every = [*states.train, *states.test]
+    assert {(one.kind, one.mode) for one in every} == {(k, m) for k in KINDS for m in ("window", "streaming")}
+    assert len({one.video for one in states.train}) == len({one.video for one in states.test}) == 1
+    assert states.train[0].video != states.test[0].video
+    for one in every:
+        times = {"before": (0, 1), "due": (2, 6), "said": (3, 6), "after": (7, 12), "no_evidence": (0, 12)}[one.kind]
+        assert times[0] <= one.t <= times[1]
+        assert ("You have already said" in one.prompt[-1].text) == (one.kind == "said")
+        assert ("drips" in one.prompt[-1].text) == (one.kind != "no_evidence")
+        assert bool(one.memories) == bool(one.frames) == one.is_due
+        assert not any(secret in said.text for said in one.prompt for secret in ("OPEN-LOOP", one.uid))
+
+
+def test_a_window_whose_evidence_is_about_something_else_makes_no_due_state(profile, tmp_path):
+    add_sample(tmp_path / "set", "a", memory="Return the ladder to Sam", target="ladder")
+    with pytest.raises(InputError, match="never gave the right evidence"):
+        make(profile, tmp_path, modes=["window"])
+
+
+@given(
+    st.lists(st.sampled_from(KINDS), min_size=2).filter(lambda ks: "due" in ks and set(ks) != {"due"}), st.integers()
+)
+def test_balanced_states_alternate_between_the_actions(kinds, seed):
+    chosen = balanced([state(kind, float(n)) for n, kind in enumerate(kinds)], seed)
+    assert [one.is_due for one in chosen] == [True, False] * min(kinds.count("due"), len(kinds) - kinds.count("due"))
+    taken, there = Counter(one.kind for one in chosen[1::2]), Counter(kinds)
+    assert all(taken[kind] >= min(there[kind], max(taken.values()) - 1) for kind in KINDS[1:])
+
+
+def test_states_are_a_data_set_in_the_form_that_trl_reads(states):
+    from datasets import load_from_disk
+
+    row = load_from_disk(str(states))["train"][0]
+    assert [part["type"] for part in row["prompt"][0]["content"]] == ["image", "text"]
+    assert (states / row["images"][0]).is_file()
+
+
+@pytest.mark.parametrize("spoil", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-60])])
+def test_a_missing_or_damaged_image_is_named(states, spoil):
+    spoil(path := next((states / "images").iterdir()))
+    with pytest.raises(InputError, match=f"{path.name}, an image of a at"):
+        state_files.load(states)
+
+
+@pytest.mark.parametrize("kinds", [["due"] * 3, ["before", "said"]])
+def test_states_that_all_call_for_one_action_are_refused(tmp_path, kinds):
+    with pytest.raises(InputError, match="same action"):
+        state_files.load(write_states(tmp_path, kinds))
+
+
+def test_a_newer_format_a_damaged_table_and_a_used_folder_are_refused(states, tmp_path):
+    with pytest.raises(InputError, match="already holds states"):
+        state_files.claim(states)
+    with pytest.raises(InputError, match="other files"):
+        state_files.claim(tmp_path)
+    next((states / "train").glob("*.arrow")).write_bytes(b"rubbish")
+    with pytest.raises(InputError, match="damaged"):
+        state_files.load(states)
+    (states / "states.json").write_text(json.dumps({"version": 2, "prompt": "brief"}))
+    with pytest.raises(InputError, match="Upgrade"):
+        state_files.load(states)

@@ -1,0 +1,177 @@
+"""Real TRL and PEFT on a tiny VLM, in this process."""
+
+import json
+import logging
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import torch
+from fakes import NOW, ScriptedChat
+from PIL import Image
+from safetensors.torch import load_file, save_file
+from tiny_training import state, write_model
+
+from memopro import Config
+from memopro.agent.conversation import ROUNDS
+from memopro.agent.generators import VlmGenerator
+from memopro.agent.grammar import YES_OR_NO
+from memopro.agent.sight import Sight
+from memopro.assembly import Assembly
+from memopro.bench.cache import NOW as BENCH_NOW
+from memopro.config.models import ModelSettings
+from memopro.errors import InputError
+from memopro.memory.entry import Entry
+from memopro.models.chat import Message
+from memopro.models.deferred import DeferredChat
+from memopro.proposals.drafts import Evidence, Reminder
+from memopro.rl import state_files
+from memopro.rl.collecting import Collector, _Moment
+from memopro.rl.grpo import penalties
+from memopro.rl.job import Job
+from memopro.rl.logs import Replies
+from memopro.rl.merging import merge
+from memopro.rl.policy import encoder_of, load_base
+from memopro.rl.reward import Rollout, Scored
+from memopro.rl.setup import Setup
+from memopro.video.frames import Frame, Turn, View
+
+pytestmark = pytest.mark.models
+WEIGHTS = "adapter_model.safetensors"
+
+
+@pytest.fixture
+def job(recipe, profile, states, tmp_path):
+    def make(stage, out, *settings, start=None, on=states):
+        setup = Setup(str(recipe), str(profile), [f"recipe.{setting}" for setting in settings])
+        return Job(stage, setup.recipe, state_files.load(on), tmp_path / out, start and tmp_path / start, setup.judging)
+
+    return make
+
+
+def same_weights(one, other, **tolerance):
+    ours, theirs = load_file(one / WEIGHTS), load_file(other / WEIGHTS)
+    return all(torch.allclose(ours[name], theirs[name], **tolerance) for name in ours)
+
+
+def confidence(model, **settings):
+    question = [Message("user", "Is it red?", (Image.new("RGB", (48, 36), "red"),))]
+    return DeferredChat(ModelSettings(name=str(model), image_side=64, **settings)).reply(question, YES_OR_NO).confidence
+
+
+@pytest.mark.parametrize("kind", ["two-part", "vlm"])
+def test_training_and_inference_read_the_same_tokens(job, tmp_path, kind):
+    from trl.data_utils import prepare_multimodal_messages
+
+    config, frame = Config.load("cpu", {"generator.kind": kind}), Frame(3, Image.new("RGB", (90, 60), "red"))
+    view, sight = View(3, (frame, frame), (Turn(frame, "Mend it."),)), Sight(("tap",), margins={"tap": 0.2})
+    evidence = Evidence("[2026-06-30] The <image> tap drips", (Entry(1, "a", "The <image> tap drips", NOW),), "tap")
+    said, chat = (Reminder(1, "Mend it.", (), evidence),), ScriptedChat("no | NO_REMINDER")
+    VlmGenerator(chat, True, BENCH_NOW.date, ROUNDS[config.generator.prompt]).decide(view, sight, evidence, said)
+
+    pictures, names = state_files.Pictures(tmp_path / "own"), SimpleNamespace(uid="a", clip="", digest=str)
+    made = Collector(Assembly(config), names, pictures, 1, 0)._state(
+        names, _Moment(view, sight, evidence, "said", said=said)
+    )
+    state_files.save(tmp_path / "own", {"train": [made, replace(made, kind="due")]}, config.generator.prompt)
+    trained = {}
+    for stage in ("sft", "grpo"):
+        one = job(stage, stage, f"{stage}.trainer.max_steps=1", on=tmp_path / "own")
+        trained[stage] = one.run()
+    wanted = one.encoder.encode(chat.asked[0][0])["input_ids"][0].tolist()
+    row = trained["grpo"].train_dataset[0]
+    assert trained["grpo"]._tokenize_prompts([prepare_multimodal_messages(row["prompt"], row["images"])])[0] == [wanted]
+    batch = trained["sft"].collate([(made, "Due | Mend it.")])
+    assert batch["input_ids"][0].tolist() == wanted + batch["reply"][0].tolist()
+    assert one.encoder.tokenizer.decode(batch["reply"][0]) == " Due | Mend it.<end_of_utterance>"
+
+
+def test_the_brief_prompt_shows_only_what_was_said_of_its_own_matter():
+    tap, bin_ = (Evidence(text, (Entry(n, text, text, NOW),), text) for n, text in enumerate(["tap", "bin"]))
+    view, said = View(0, (Frame(0, Image.new("RGB", (8, 8))),)), [Reminder(0, "Mend it.", (), tap)]
+    shown = [ROUNDS["brief"](view, Sight(), evidence, said, date.min)[0].text for evidence in (tap, bin_)]
+    assert ["Mend it." in text for text in shown] == [True, False]
+
+
+def test_sharing_changes_no_weight_and_encodes_each_image_once(job, tmp_path):
+    job("sft", "warm").run()
+    encoded = {}
+    for share in (True, False):
+        batch = ["grpo.skip_idle=false", "grpo.trainer.per_device_train_batch_size=8", "trainer.optim=sgd"]
+        one = job("grpo", str(share), f"share={share}", *batch, "grpo.trainer.learning_rate=1", start="warm")
+        base, seen = load_base(one.recipe, one.encoder), encoded.setdefault(share, [])
+        base.model.model.vision_model.embeddings.register_forward_hook(lambda *h, seen=seen: seen.append(len(h[2])))
+        one.run(base)
+    assert sum(encoded[True]) == 4 and sum(encoded[False]) >= 32
+    assert same_weights(tmp_path / "True", tmp_path / "False", atol=1e-5)
+    assert not same_weights(tmp_path / "True", tmp_path / "warm", atol=1e-4)
+
+
+def test_a_run_leaves_a_language_adapter_that_loads_merges_and_is_refused_elsewhere(job, tiny, tmp_path):
+    job("sft", "warm", "sft.trainer.learning_rate=0.1").run()
+    job("grpo", "run", start="warm").run()
+    run = tmp_path / "run"
+    assert all(".text_model." in name for name in load_file(run / WEIGHTS))
+    assert "GRPO" in (run / "README.md").read_text() and list(run.glob("runs/*/events*"))
+    logged = json.loads((run / "trainer_state.json").read_text())["log_history"][0]
+    assert {"reward/due", "speak_rate", "frac_reward_zero_std", "kl", "judge_failed"} <= set(logged)
+
+    merge(run, tmp_path / "whole", "float32")
+    assert confidence(tiny) != confidence(tiny, adapter=str(run)) == pytest.approx(confidence(tmp_path / "whole"))
+    with pytest.raises(InputError, match="was trained on"):
+        confidence(write_model(tmp_path / "other", seed=1), adapter=str(run))
+    wrong_prompt = {"models.main.name": str(tiny), "generator.adapter": str(run), "generator.kind": "vlm"}
+    with pytest.raises(InputError, match=r"generator\.kind=two-part"):
+        Assembly(Config.load("cpu", wrong_prompt)).download()
+    save_file({name: tensor * 0 for name, tensor in load_file(run / WEIGHTS).items()}, run / WEIGHTS)
+    with pytest.raises(InputError, match="changes nothing"):
+        confidence(tiny, adapter=str(run))
+
+
+def test_a_stopped_run_resumes_from_its_last_whole_checkpoint_to_the_same_weights(job, tmp_path):
+    job("sft", "warm").run()
+    job("grpo", "straight", "grpo.trainer.max_steps=3", start="warm").run()
+    job("grpo", "stopped", start="warm").run()
+    (tmp_path / "stopped/checkpoint-2/trainer_state.json").write_text('{"glo')
+    job("grpo", "stopped", "grpo.trainer.max_steps=3", start="warm").run()
+    steps = [json.loads(line)["step"] for line in (tmp_path / "stopped/replies-0.jsonl").read_text().splitlines()]
+    assert steps[::4] == [1, 2, 2, 3]
+    assert same_weights(tmp_path / "straight", tmp_path / "stopped", atol=1e-6)
+
+
+def test_another_runs_folder_and_a_long_prompt_are_refused_before_the_model_loads(job, tmp_path, monkeypatch):
+    job("sft", "run").folder.claim()
+    monkeypatch.setattr("memopro.rl.policy.load_base", None)
+    with pytest.raises(InputError, match="another run, with other learning_rate"):
+        job("sft", "run", "sft.trainer.learning_rate=0.5")
+    with pytest.raises(InputError, match="other files"):
+        job("sft", "states")
+    with pytest.raises(InputError, match=r"a at \d s .* allows 20"):
+        job("sft", "new", "max_prompt_tokens=20").run()
+    assert not (tmp_path / "new").exists()
+
+
+def test_the_length_that_is_checked_is_the_true_one(states, tiny):
+    from memopro.rl.checks import check_lengths
+
+    loaded, encoder = state_files.load(states), encoder_of(ModelSettings(name=str(tiny), image_side=128))
+    longest = encoder.encode(*map(loaded.messages, loaded.train))["input_ids"].shape[1]
+    assert f"has {longest} tokens" in check_lengths(loaded, encoder, longest)
+
+
+def test_only_a_group_that_is_all_wrong_is_penalised_as_if_it_had_one_right_reply():
+    groups = torch.tensor([[-1, -1, -1], [1, 1, 1], [1, -1, -1], [-1, -1, torch.nan]])
+    virtual = torch.tensor([-1.0, -1, -1, 1])
+    found = penalties(groups).view(4, 3)
+    assert found[0].tolist() == pytest.approx([float((-1 - virtual.mean()) / virtual.std())] * 3)
+    assert not found[1:3].any() and (found[3] < 0).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(("action", "warned"), [("silent", True), ("spoke", False)])
+def test_a_collapse_to_silence_is_warned_of(tmp_path, caplog, action, warned):
+    replies = Replies(SimpleNamespace(output_dir=Path(tmp_path), process_index=0, report_to=[]))
+    with caplog.at_level(logging.WARNING):
+        replies.add([Scored(Rollout(state(), "x"), action, -1.0)] * 48, 1, lambda *_: None)
+    assert ("collapsed to silence" in caplog.text) == warned

@@ -1,0 +1,31 @@
+# The cpu profile's own VLM, on a CPU. It needs no twin.
+config: cpu
+model:
+  name: HuggingFaceTB/SmolVLM2-500M-Video-Instruct
+  dtype: auto
+  image_side: 384
+billions: 0.5
+max_prompt_tokens: 1024
+share: true
+trainer:
+  bf16: false
+  activation_checkpointing: false
+  gradient_accumulation_steps: 1
+  save_steps: 5
+sft:
+  wording: note
+  trainer:
+    learning_rate: 1.0e-3
+    lr_scheduler_type: linear
+    per_device_train_batch_size: 4
+    max_steps: 24
+grpo:
+  all_wrong: penalise
+  skip_idle: true
+  trainer:
+    learning_rate: 2.0e-4
+    per_device_train_batch_size: 8
+    max_completion_length: 64
+    max_steps: 24
+launch:
+  gpus: 0

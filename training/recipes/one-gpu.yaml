@@ -1,0 +1,13 @@
+# The gpu profile's model, on one GPU of 48 GB. A second copy of it, untrained, is the judge.
+config: gpu
+model:
+  name: Qwen/Qwen3-VL-4B-Instruct
+billions: 4.4
+grpo:
+  all_wrong: penalise
+  trainer:
+    learning_rate: 1.0e-5
+    gradient_accumulation_steps: 8
+    max_completion_length: 160
+launch:
+  gpu_memory_gb: 48

@@ -1,0 +1,79 @@
+# The paper's settings, in one process. Every other recipe starts from these values.
+
+config: vllm # the profile that has the judge, and that `train all` makes states with
+model:
+  name: Qwen/Qwen3.8-27B
+  dtype: bfloat16
+  image_side: null # as in the profile that will load the adapter
+billions: 27 # of weights, for the memory estimate
+max_prompt_tokens: 8192 # a longer prompt is refused, never cut
+share: false # SmolVLM only: read each image and prompt once
+lora:
+  rank: 16
+  alpha: 16
+judge:
+  at_once: 16 # requests to a server, from each process
+  most_failures: 10 # of the last 50 calls
+
+# Keys under `trainer` are those of transformers' TrainingArguments. These are for both stages.
+trainer:
+  seed: 0
+  bf16: true
+  activation_checkpointing: true
+  per_device_train_batch_size: 1
+  gradient_accumulation_steps: 4
+  num_train_epochs: 1
+  lr_scheduler_type: constant
+  weight_decay: 0.01
+  max_grad_norm: 1.0
+  logging_steps: 1
+  save_steps: 50
+  save_total_limit: 2
+  ddp_find_unused_parameters: false
+  dataloader_pin_memory: false
+  report_to: [tensorboard]
+
+# The paper has no warm start.
+sft:
+  actions: random # each state is shown with both actions, which teaches the form alone; or right
+  wording: annotated # the data set's open_loop; or note: the evidence, said back to the wearer
+  trainer:
+    learning_rate: 1.0e-4
+    max_steps: 50
+
+grpo:
+  all_wrong: ignore # or penalise: a group with no right reply is pushed away from what it said
+  skip_idle: false # with `share`: no gradient is worked out for a reply with no advantage
+  # TRL's GRPOConfig. A comment gives TRL's default where that differs.
+  trainer:
+    learning_rate: 1.0e-6
+    num_generations: 4 # 8
+    max_completion_length: 528 # 512
+    temperature: 1.0
+    top_p: 0.95 # 1.0
+    top_k: 0
+    beta: 0.01 # 0
+    epsilon: 0.2
+    num_iterations: 1
+    loss_type: grpo # dapo
+    scale_rewards: group
+    importance_sampling_level: token
+    use_bias_correction_kl: false # true
+    mask_truncated_completions: false
+    shuffle_dataset: false # true; the states are shuffled already, into an order that balances each step
+    disable_dropout: true # false
+    use_vllm: false
+    vllm_mode: server # colocate, which leaves a large model too little room
+    vllm_importance_sampling_correction: false # true, which refuses top_p without top_k
+
+launch:
+  launcher: none # or torchrun, or accelerate
+  accelerate_config: null # one of training/launchers, or a file
+  nodes: 1 # that train
+  processes: 1 # on each of those
+  gpus: 1 # on each node; 0 trains on the CPU
+  gpu_memory_gb: 141
+  rollout_gpus: 0
+  judge_gpus: 0
+  server_node: false # the two servers have one more node to themselves
+  port: null # the first of four; by default they follow from the Slurm job's number

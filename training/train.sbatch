@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# One stage of training, with one task on each node. The arguments are those of `memopro train`:
+#
+#   sbatch training/train.sbatch grpo STATES --recipe cluster --out OUT --from SFT
+#   sbatch --nodes=1 --ntasks-per-node=1 training/train.sbatch grpo STATES --recipe eight-gpus --out OUT
+#   sbatch --nodes=1 --ntasks-per-node=2 --cpus-per-task=1 --gpus-per-node=0 training/train.sbatch grpo ... --recipe cluster-cpu
+#
+# STATES and OUT must be on a disk that all nodes share. Submit it again to resume.
+#SBATCH --job-name=memopro-train
+#SBATCH --nodes=3
+#SBATCH --ntasks-per-node=1
+#SBATCH --gpus-per-node=8
+#SBATCH --cpus-per-task=64
+#SBATCH --mem=0
+#SBATCH --time=24:00:00
+#SBATCH --requeue
+set -euo pipefail
+
+# shellcheck disable=SC2016 # each task expands its own variables
+MEMOPRO_HOSTS=$(srun bash -c 'echo "$SLURM_PROCID $(hostname)"' | sort -n | cut -d' ' -f2 | paste -sd,)
+export MEMOPRO_HOSTS
+
+# shellcheck disable=SC2016
+srun --kill-on-bad-exit=1 bash -c 'MEMOPRO_NODE=$SLURM_PROCID exec memopro train "$@"' memopro "$@"
