@@ -57,8 +57,11 @@ generator:
   adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also does the wording
 
 proposals:
-  once: true
+  checks: true # false lets every draft through, and keeps no inbox
   cooldown_hours: 20 # under a day, so that a matter met each morning comes up each morning
+  gap_s: 10 # between two reminders
+  daily_cap: 12 # at most half of them are repeats
+  quiet_hours: null # such as 22:00-07:00
 
 diary:
   model: main # captions video, for `remember` and `watch --record`

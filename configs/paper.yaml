@@ -17,4 +17,4 @@ gate:
 generator:
   needs_evidence: false
 proposals:
-  once: false
+  checks: false

@@ -89,14 +89,14 @@ def draw(runs: list[dict[str, Any]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3), layout="constrained")
-    panels = {"reward": "Reward of the sampled replies", "speak_rate/due": "Share that spoke when due"}
+    panels = {"reward/all": "Reward of the sampled replies", "speak_rate/due": "Share that spoke when due"}
     for axes, (key, title) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         curves = [[row[key] for row in run["log"] if key in row] for run in runs]
         for curve in curves:
             axes.plot(range(1, len(curve) + 1), curve, color="tab:blue", alpha=0.25, linewidth=1)
         mean = list(map(fmean, zip(*curves, strict=True)))
         axes.plot(range(1, len(mean) + 1), mean, color="tab:blue", label=f"mean of {len(runs)} seeds")
-        axes.set(title=title, xlabel="GRPO step", ylim=(-1.05 if key == "reward" else -0.05, 1.05))
+        axes.set(title=title, xlabel="GRPO step", ylim=(-1.05 if key == "reward/all" else -0.05, 1.05))
         axes.legend(loc="lower right")
     figure.savefig(path, dpi=90)
 

@@ -18,6 +18,7 @@ from memopro.agent.step import Agent
 from memopro.agent.wording import Writer
 from memopro.config import Config
 from memopro.config.models import ModelSettings
+from memopro.config.sections import Mode
 from memopro.errors import InputError
 from memopro.memory.extraction import Extractor, NoExtractor
 from memopro.memory.llm_extractor import LlmExtractor
@@ -38,8 +39,9 @@ from memopro.models.hub import fetch_all, identity
 from memopro.models.image_text import ImageText
 from memopro.models.journal import digest
 from memopro.models.line_reader import LineReader
-from memopro.proposals.checks import NoChecks, Once
-from memopro.proposals.record import Record
+from memopro.proposals.checks import Checks, NoChecks
+from memopro.proposals.inbox import Inbox
+from memopro.proposals.record import Record, forget_in
 from memopro.video.samplers import SAMPLERS, Sampler
 
 MEMORY_ROLES = ("embedder", "extractor")
@@ -64,6 +66,10 @@ class Assembly:
         self.chats = {name: self.chat(settings) for name, settings in config.models.items()}
         self._screen = Screen(config.memory.embedder.name)
         self._local_extractor = LocalExtractor(self._screen, self.reader)
+
+    def in_mode(self, mode: Mode | None) -> "Assembly":
+        video = self.config.video.model_copy(update={"mode": mode or self.config.video.mode})
+        return Assembly(self.config.model_copy(update={"video": video}), self._pool)
 
     def shared(self, kind: Callable[..., Any], *settings: Any) -> Any:
         """Making a model loads nothing: that waits for its first use."""
@@ -96,7 +102,14 @@ class Assembly:
 
     def memory(self, folder: Path | None) -> Memory:
         store = Store(folder)
-        return Memory(store, self.embedder, self._extractor(store), self.config.memory.ledger)
+        memory = Memory(store, self.embedder, self._extractor(store), self.config.memory.ledger)
+        if folder:
+            memory.on_forget.append(partial(forget_in, folder))
+        return memory
+
+    def inbox(self, memory: Memory) -> Inbox:
+        """Its record is the caller's to close."""
+        return Inbox(self.config.proposals, memory, Record(memory.store.path and memory.store.path.parent))
 
     def agent(
         self,
@@ -109,9 +122,10 @@ class Assembly:
         """With no record it starts with nothing said, and with no writer, nothing worded."""
         if (self.config.oracle.evidence or self.config.oracle.window) and not with_answers:
             raise InputError("The oracle settings need a data set's answers. Use them with `memopro bench run`.")
-        checks = Once(record) if self.config.proposals.once else NoChecks()
+        settings = self.config.proposals
+        checks = Checks(settings, memory, record or Record(None)) if settings.checks else NoChecks()
         retriever = self.retriever(memory)
-        perceiver = self._perceiver(lambda: watch_list(checks.unsaid(memory.loops())))
+        perceiver = self._perceiver(partial(_cues, memory, checks))
         return Agent(perceiver, retriever, self.gate(memory, today), self._generator(today, writer), checks)
 
     def writer(self, memory: Memory) -> Writer | None:
@@ -176,3 +190,8 @@ class Assembly:
             writer = writer or Writer(self.chats[settings.writer])
             generator = TwoPartGenerator(model, writer, self.config.speaking_threshold)
         return generator if settings.sees_said else Forgetful(generator)
+
+
+def _cues(memory: Memory, checks: NoChecks) -> list[str]:
+    resting = checks.resting(loops := memory.loops())
+    return watch_list([loop for loop in loops if loop not in resting])

@@ -1,7 +1,7 @@
 """One watch of one source with one memory, as the command and the Python API both run it."""
 
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from memopro.memory.entry import Source
 from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
+from memopro.proposals.checks import NoChecks
+from memopro.proposals.drafts import Refusal
 from memopro.proposals.record import Record
 from memopro.video.file import began_at
 from memopro.video.frames import Frame
@@ -30,7 +32,7 @@ _WORDED_FIRST = 8  # the newest loops; the rest are worded while it watches
 
 
 class Watcher:
-    """`again` sets aside what earlier watches said. `record` keeps a diary of what is seen."""
+    """`again` sets aside cooldowns and the day's count. `record` keeps a diary of what is seen."""
 
     def __init__(
         self, assembly: Assembly, memory: Memory, source: Unhurried | Live, again: bool = False, record: bool = False
@@ -41,6 +43,7 @@ class Watcher:
         self._diarist: Diarist | None = None
         self._scene: Frame | None = None
         self._recorded = 0
+        self._checks = NoChecks()
 
     def decisions(self, trace: Trace, progress: Progress = unwatched) -> Generator[Decision, None, None]:
         """Each as it is made."""
@@ -50,7 +53,9 @@ class Watcher:
         with ExitStack() as stack:
             agent = assembly.agent(self._memory, record=stack.enter_context(closing(self._said())), writer=self._writer)
             trace.loops = self._memory.loops()
-            self._tell_of_cooldowns(agent, trace.loops)
+            self._checks = agent.checks
+            if resting := len(self.resting()):
+                log.info("%d open loop(s) rest: `memopro inbox --all` says why. --again lifts cooldowns.", resting)
             if isinstance(source, Live):
                 self._get_ready(agent, progress)
                 trace.live = source
@@ -83,16 +88,16 @@ class Watcher:
         return " ".join(parts)
 
     def _said(self) -> Record:
-        stored = None if self._again or not self._assembly.config.proposals.once else self._memory.store.path
-        return Record(stored and stored.parent, self._assembly.config.proposals.cooldown_hours * 3600)
+        stored = self._memory.store.path if self._assembly.config.proposals.checks else None
+        record = Record(stored and stored.parent)
+        if not self._again:
+            return record
+        with closing(record):
+            return record.afresh()
 
-    def _tell_of_cooldowns(self, agent: Agent, loops: Sequence[Loop]) -> None:
-        still_open = [loop for loop in loops if loop.is_open]
-        if resting := len(still_open) - len(agent.checks.unsaid(still_open)):
-            hours = self._assembly.config.proposals.cooldown_hours
-            log.info(
-                "%d open loop(s) were spoken of in the last %g hours, and rest. --again lifts that.", resting, hours
-            )
+    def resting(self) -> dict[Loop, Refusal]:
+        """The open loops that it is not looking out for, and why."""
+        return self._checks.resting(self._memory.loops())
 
     def _get_ready(self, agent: Agent, progress: Progress) -> None:
         progress("Loading the models", 0, 0)

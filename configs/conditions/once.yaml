@@ -1,2 +1,2 @@
 # The third idea: the checks let a matter be spoken once.
-proposals: {once: true}
+proposals: {checks: true}

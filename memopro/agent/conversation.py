@@ -49,13 +49,13 @@ def brief_round(
 ) -> list[Message]:
     """For a small model with an adapter, which needs no instructions: one frame, and a quarter of the tokens.
 
-    It is shown only what was said of this matter, or it would learn to speak once a day.
+    It is told only whether this matter was spoken of, or it would learn to speak once a day.
     """
     seen = [name if sight.margins.get(name, _CLEAR_MARGIN) >= _CLEAR_MARGIN else f"{name}?" for name in sight.objects]
     own = set(evidence.entries if evidence else ())
-    earlier = [one.text for one in said if one.evidence and own & set(one.evidence.entries)]
+    spoken = any(one.evidence and own & set(one.evidence.entries) for one in said)
     frame = view.frames[-1].image
-    return render(PROMPTS / "brief.txt", [frame], seen=seen, evidence=evidence, said=" ".join(earlier[-1:]))
+    return render(PROMPTS / "brief.txt", [frame], seen=seen, evidence=evidence, said=spoken)
 
 
 ROUNDS: dict[str, Round] = {"full": deciding_round, "brief": brief_round}

@@ -12,7 +12,7 @@ from memopro.errors import ReplyError
 from memopro.memory.retrievers import Recall, Recalls
 from memopro.models.meter import Cost, metered
 from memopro.proposals.checks import NoChecks
-from memopro.proposals.drafts import Draft, Reminder
+from memopro.proposals.drafts import Draft, Refusal, Reminder
 from memopro.video.frames import View
 
 
@@ -23,10 +23,11 @@ class Decision:
     view: View
     sight: Sight = field(default_factory=Sight)
     recall: Recall = field(default_factory=Recall)
-    unsaid: Recall = field(default_factory=Recall)
+    held: Refusal | None = None
+    """Why a loop that is cued was kept from the gate."""
     choice: Choice | None = None
     draft: Draft | None = None
-    refusal: str | None = None
+    refusal: Refusal | None = None
     reminder: Reminder | None = None
     error: str | None = None
     costs: dict[str, Cost] = field(default_factory=dict)
@@ -61,13 +62,15 @@ class Agent:
         with decision.stage("retriever"):
             decision.recall = recall = self.retriever.recall(sight.objects)
         with decision.stage("gate"):
-            decision.unsaid = unsaid = self.checks.worth_asking(recall)
+            unsaid, decision.held = self.checks.worth_asking(recall, view.t)
             decision.choice = choice = self.gate.choose(sight.objects, unsaid)
         if choice.evidence:
             self.checks.offered(choice.evidence)
         with decision.stage("generator"):
             decision.draft = draft = self.generator.decide(view, sight, choice.evidence, self.checks.said)
         if draft.text:
-            reminder = Reminder(view.t, draft.text, sight.objects, choice.evidence)
-            decision.refusal = self.checks.review(reminder)
-            decision.reminder = None if decision.refusal else reminder
+            match self.checks.review(Reminder(view.t, draft.text, sight.objects, choice.evidence)):
+                case Reminder() as reminder:
+                    decision.reminder = reminder
+                case refusal:
+                    decision.refusal = refusal

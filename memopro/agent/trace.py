@@ -90,19 +90,18 @@ def _record(decision: Decision) -> dict[str, Any]:
         "evidence": evidence and evidence.to_json(),
         "gate": decision.choice and decision.choice.why,
         "draft": decision.draft and decision.draft.text,
+        "refused_by": refusal.check if (refusal := decision.refusal or decision.held) else None,
         "stages": {name: asdict(cost) for name, cost in decision.costs.items()},
     }
 
 
 def _why(decision: Decision) -> str:
     """The reason of the stage that settled the outcome."""
-    if reason := decision.error or decision.refusal:
+    if reason := decision.error or (decision.refusal and decision.refusal.reason):
         return reason
     assert decision.choice and decision.draft  # only an error leaves these unset
     if decision.reminder or decision.choice.evidence:
         return decision.draft.why
     if not decision.sight.objects:
         return "Nothing that matters is in view."
-    if any(lead.named and lead not in decision.unsaid.leads for lead in decision.recall.leads):
-        return "This was already said."
-    return decision.choice.why
+    return decision.held.reason if decision.held else decision.choice.why

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from memopro.cli import bench, doctor, loops, memory, queries, train, watch
+from memopro.cli import bench, doctor, inbox, loops, memory, queries, serve, train, watch
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 
@@ -25,6 +25,8 @@ for command in (
     queries.search,
     queries.cue,
     loops.loops,
+    inbox.inbox,
+    serve.serve,
     memory.forget,
     memory.export,
     memory.rebuild,

@@ -1,10 +1,11 @@
 """The keys of a config."""
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from memopro.config.models import EmbedderSettings, ModelSettings, Section
 from memopro.config.profiles import explain, merge, nested, read_condition, read_profile
@@ -69,8 +70,19 @@ class GeneratorSettings(Section):
 
 
 class ProposalSettings(Section):
-    once: bool
+    checks: bool
     cooldown_hours: float = Field(gt=0)
+    gap_s: float = Field(ge=0)
+    daily_cap: int = Field(ge=0)
+    quiet_hours: str | None
+
+    @field_validator("quiet_hours")
+    @classmethod
+    def _check_hours(cls, hours: str | None) -> str | None:
+        clock = r"\s*([01]?\d|2[0-3])(:[0-5]\d)?\s*"
+        if hours and not re.fullmatch(f"{clock}-{clock}", hours):
+            raise ValueError("write it as 22:00-07:00")
+        return hours
 
 
 class DiarySettings(Section):

@@ -48,6 +48,18 @@ def forget(db: Db, gone: Sequence[Entry]) -> None:
     db.execute(f"DELETE FROM entries WHERE key IN {among(entry.key for entry in gone)}")
 
 
+def correct(db: Db, entry: Entry, text: str) -> None:
+    """From now on no file owns it, and its file's old line is not read again."""
+    decision = db.execute("SELECT state, time FROM decisions WHERE entry = ?", [entry.key]).fetchone()
+    forget(db, [entry])
+    ((mark, note),) = _fingerprinted([Note(text, entry.id, entry.time, speaker=entry.speaker, box=entry.box)])
+    db.execute("DELETE FROM forgotten WHERE fingerprint = ?", [mark])
+    key = _insert(db, mark, note, entry.time)
+    db.execute("UPDATE entries SET place = ? WHERE key = ?", [entry.rank, key])
+    _claim(db, Source(None, ()), [key])
+    db.executemany("INSERT INTO decisions VALUES (?, ?, ?)", [(key, *decision)] if decision else [])
+
+
 def _add(db: Db, source: Source, notes: dict[bytes, Note], now: datetime) -> Tally:
     known = _known(db, notes)
     new = {mark: note for mark, note in notes.items() if mark not in known and not _was_forgotten(db, mark)}

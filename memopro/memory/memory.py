@@ -27,6 +27,8 @@ class Memory:
         self.store, self.embedder, self.extractor = store, embedder, extractor
         self._indexer = Indexer(store, embedder, extractor, with_ledger)
         self._snapshots: dict[str, tuple[int, Any]] = {}
+        self.on_forget: list[Callable[[Sequence[Entry]], None]] = []
+        """For whatever keeps an entry's words outside the store."""
 
     def remember(
         self, inputs: Sequence[Sequence[Source]], now: datetime, progress: Progress = unwatched
@@ -41,8 +43,11 @@ class Memory:
 
     def forget(self, ids: Sequence[str]) -> list[Entry]:
         with self.store.sole_writer():
-            with self.store.writing() as db:
+            with self.store.reading() as db:
                 found = [entries.by_id(db, entry_id) for entry_id in dict.fromkeys(ids)]
+            for follow in self.on_forget:  # first, so that a failure can be mended by forgetting again
+                follow(found)
+            with self.store.writing() as db:
                 intake.forget(db, found)
             self.store.scrub()
             # Forgetting must work under any config. The next `remember` mends the links if this one cannot.
@@ -52,6 +57,16 @@ class Memory:
                 except ModelError as error:
                     log.warning("Forgotten, but the loops that it bore on were not checked again. %s", error)
         return found
+
+    def correct(self, entry_id: str, text: str) -> Entry:
+        """New words for an entry. It keeps its id, its time and the owner's decision on it."""
+        with self.store.sole_writer():
+            self._indexer.check()
+            with self.store.writing() as db:
+                intake.correct(db, entries.by_id(db, entry_id), text)
+            self.store.scrub()
+            self._indexer.catch_up(unwatched)
+            return self.find([entry_id])[0]
 
     def rebuild(self, progress: Progress = unwatched) -> None:
         with self.store.sole_writer():
@@ -86,6 +101,15 @@ class Memory:
     def entries(self) -> Iterator[Entry]:
         with self.store.reading() as db:
             return iter(list(entries.select(db, "ORDER BY time, rank")))
+
+    def find(self, ids: Sequence[str]) -> list[Entry]:
+        """Those that are there."""
+        with self.store.reading() as db:
+            return [entry for one in dict.fromkeys(ids) for entry in entries.select(db, "WHERE id = ?", one)]
+
+    def newest_key(self) -> int:
+        with self.store.reading() as db:
+            return db.execute("SELECT coalesce(max(key), 0) FROM entries").fetchone()[0]
 
     def vectors(self, wanted: Sequence[Entry]) -> dict[Entry, Vectors]:
         with self.store.reading() as db:

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-_MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = "january february march april may june july august september october november december".split()
 _DAY = r"\d{1,2}(?!\d)"
 _SPELT = re.compile(
-    rf"(?:\b(?P<before>{_DAY})(?:st|nd|rd|th)? (?:of )?)?\b(?P<month>{'|'.join(_MONTHS)})\b"
+    rf"(?:\b(?P<before>{_DAY})(?:st|nd|rd|th)? (?:of )?)?\b(?P<month>{'|'.join(MONTHS)})\b"
     rf"(?: (?P<after>{_DAY})(?:st|nd|rd|th)?)?(?:,? ?(?P<year>\d{{4}}))?"
 )
 _ISO = re.compile(r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b")
@@ -36,7 +36,7 @@ def _dated(text: str, today: date) -> Period | None:
         day = spelt["before"] or spelt["after"]
         if not (day or spelt["year"] or text[: spelt.start()].endswith(("in ", "during ", "last "))):
             continue  # "may" and "march" are verbs too
-        first = date(int(spelt["year"] or today.year), _MONTHS.index(spelt["month"]) + 1, int(day or 1))
+        first = date(int(spelt["year"] or today.year), MONTHS.index(spelt["month"]) + 1, int(day or 1))
         if not spelt["year"] and first > today:
             first -= relativedelta(years=1)
         return first, first if day else first + relativedelta(day=31)

@@ -1,75 +1,172 @@
-"""Owns the record of what was said, and lets a draft through or refuses it."""
+"""The one way by which anything reaches the wearer: worth, validation, history, duplicate and rate."""
 
 import math
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from memopro.config.sections import ProposalSettings
 from memopro.memory.entry import Entry
 from memopro.memory.loops import Loop
+from memopro.memory.memory import Memory
 from memopro.memory.retrievers import Recall
-from memopro.memory.words import stems
-from memopro.proposals.drafts import Evidence, Reminder
-from memopro.proposals.record import Record, mark
+from memopro.models.embedder import Vectors
+from memopro.proposals import history, rate
+from memopro.proposals.drafts import Evidence, Refusal, Reminder
+from memopro.proposals.proposal import Origin, Proposal, mark
+from memopro.proposals.record import Record
+from memopro.proposals.support import unsupported
 
 
 class NoChecks:
-    """Passes everything, as the paper does. It still records what was said, for the generator to read."""
+    """Passes everything, as the paper does. It still notes what was said, for the generator to read."""
 
     def __init__(self) -> None:
         self.said: list[Reminder] = []
 
-    def unsaid(self, loops: Sequence[Loop]) -> list[Loop]:
-        """Those that could still be spoken, and so are worth looking out for."""
-        return list(loops)
+    def resting(self, loops: Sequence[Loop]) -> dict[Loop, Refusal]:
+        """The open ones that could not be spoken now, and so are not worth looking out for."""
+        return {}
 
-    def worth_asking(self, recall: Recall) -> Recall:
-        """The part of what was recalled that could still be spoken, in the order that the gate should try it."""
-        return recall
+    def worth_asking(self, recall: Recall, t: float) -> tuple[Recall, Refusal | None]:
+        """The part that could still be spoken, in the order that the gate should try it, and why a cued loop is out."""
+        return recall, None
 
     def offered(self, evidence: Evidence) -> None:
         """This evidence has had a turn with the generator."""
 
-    def review(self, reminder: Reminder) -> str | None:
-        """Why the reminder must not be spoken. With no reason, it goes on record as said."""
+    def review(self, reminder: Reminder) -> Reminder | Refusal:
+        """A reminder that passes is on record as said."""
         self.said.append(reminder)
-        return None
+        return reminder
 
 
-class Once(NoChecks):
-    """A loop is spoken once in a cooldown. It is known by its entries, so no new wording or entry makes it new."""
+class Checks(NoChecks):
+    """A matter is known by its entries and by their meaning, so neither new words nor a retyped note make it new.
 
-    def __init__(self, record: Record | None = None) -> None:
+    One serves one watch, and measures the gap between reminders in that video's time.
+    """
+
+    def __init__(self, settings: ProposalSettings, memory: Memory, record: Record) -> None:
         super().__init__()
-        self._record = record or Record(None, math.inf)
-        self._said_at: list[float] = []
+        self._settings, self._memory, self._record = settings, memory, record
+        self._cooldown_s = settings.cooldown_hours * 3600
         self._offered: Counter[int] = Counter()
+        self._last_t = -math.inf
 
-    def unsaid(self, loops: Sequence[Loop]) -> list[Loop]:
-        recent = self._record.recent()
-        return [loop for loop in loops if _is_unsaid(loop.entries, recent)]
+    def resting(self, loops: Sequence[Loop]) -> dict[Loop, Refusal]:
+        known, muted = self._record.by_mark(), self._record.muted()
+        found = {loop: self._rest(loop.entries, [loop.topic], known, muted) for loop in loops if loop.is_open}
+        return {loop: refusal for loop, refusal in found.items() if refusal}
 
-    def worth_asking(self, recall: Recall) -> Recall:
-        while self._said_at and self._record.clock() - self._said_at[0] >= self._record.cooldown_s:
-            del self.said[0], self._said_at[0]
-        recent = self._record.recent()
-        leads = [lead for lead in recall.leads if _is_unsaid(lead.loop.entries, recent)]
+    def worth_asking(self, recall: Recall, t: float) -> tuple[Recall, Refusal | None]:
+        known, muted = self._record.by_mark(), self._record.muted()
+        # The generator must not hold against a matter what the checks no longer do.
+        self.said[:] = [one for one in self.said if one.evidence and self._rest(one.evidence.entries, [], known, [])]
+        leads, refusals = [], []
+        for lead in recall.leads:
+            entries = lead.loop.entries
+            refusal = self._rest(entries, [lead.object, lead.loop.topic], known, muted)
+            refusal = refusal or self._pace(_is_repeat(_known(entries, known)), t - self._last_t)
+            if refusal and lead.named:
+                self._record.refuse(refusal, entries[0], lead.object)
+                refusals.append(refusal)
+            leads += [] if refusal else [lead]
         # A loop that the generator keeps declining must not hold up the others in view.
         leads.sort(key=lambda lead: self._offered[lead.loop.entries[0].key])
-        hits = tuple(hit for hit in recall.hits if _is_unsaid([hit.entry], recent))
-        facts = tuple(fact for fact in recall.facts if _is_unsaid(fact.sources, recent))
-        return replace(recall, leads=tuple(leads), hits=hits, facts=facts)
+        hits = tuple(hit for hit in recall.hits if not self._rest([hit.entry], [], known, []))
+        facts = tuple(fact for fact in recall.facts if not self._rest(fact.sources, [], known, []))
+        return replace(recall, leads=tuple(leads), hits=hits, facts=facts), next(iter(refusals), None)
 
     def offered(self, evidence: Evidence) -> None:
         self._offered.update(entry.key for entry in evidence.entries)
 
-    def review(self, reminder: Reminder) -> str | None:
-        is_new = self._record.claim(reminder.evidence.entries if reminder.evidence else ())
-        if not is_new or any(stems(reminder.text) == stems(said.text) for said in self.said):
-            return "This was already said."
-        self._said_at.append(self._record.clock())
-        return super().review(reminder)
+    def review(self, reminder: Reminder) -> Reminder | Refusal:
+        outcome = self.propose(reminder, "sight", reminder.t - self._last_t)
+        if isinstance(outcome, Reminder):
+            self._last_t = reminder.t
+            self.said.append(outcome)
+        return outcome
+
+    def propose(self, draft: Reminder, origin: Origin, since_last_s: float | None) -> Reminder | Refusal:
+        """With no `since_last_s` the wearer has asked, so it is no interruption, and only the cap holds."""
+        evidence, outcome = draft.evidence, self._unfounded(draft)
+        if evidence and not outcome:
+            vectors = self._vectors(evidence.entries)
+            with self._record.writing():  # of two watchers that see it at once, one speaks
+                passed = self._weigh(draft, evidence, vectors, origin, since_last_s)
+            if isinstance(passed, Reminder):
+                return passed
+            outcome = passed
+        assert outcome
+        self._record.refuse(outcome, evidence.entries[0] if evidence else None, _name(evidence), draft.text)
+        return outcome
+
+    def _unfounded(self, draft: Reminder) -> Refusal | None:
+        if not (evidence := draft.evidence) or all(entry.is_caption and not entry.box for entry in evidence.entries):
+            return Refusal("worth", "It rests on nothing that you noted.")
+        if reason := unsupported(draft.text, evidence):
+            return Refusal("validation", reason)
+        first = evidence.entries[0].key
+        if any(not loop.is_open and any(entry.key == first for entry in loop.entries) for loop in self._memory.loops()):
+            return Refusal("history", "This has been done.")
+        return None
+
+    def _weigh(
+        self, draft: Reminder, evidence: Evidence, vectors: Mapping[Entry, Vectors], origin: Origin, gap_s: float | None
+    ) -> Reminder | Refusal:
+        record, name = self._record, _name(evidence)
+        own = _known(evidence.entries, record.by_mark())
+        proposal = own or history.alike(record, name, draft.text, vectors[evidence.entries[0]])
+        news = proposal and history.news(record, proposal, vectors)
+        if proposal and (reason := history.holds_back(proposal, record.clock(), self._cooldown_s, bool(news))):
+            if not news:  # from now on these entries are known without the generator
+                record.cite(proposal, vectors.items())
+            return Refusal("history", reason) if own else Refusal("duplicate", f"It repeats “{proposal.text}” {reason}")
+        if reason := rate.muted([evidence.object, name], record.muted()):
+            return Refusal("rate", reason)
+        repeat = _is_repeat(proposal) and not news
+        if refusal := self._pace(repeat, gap_s):
+            return refusal
+        text = proposal.text if proposal and proposal.edited and not news else draft.text
+        text = f"{history.what_changed(news)} {text}" if news else text
+        proposal = proposal or record.add(text, name, origin)
+        record.cite(proposal, vectors.items())
+        record.raise_(proposal, repeat, text=text, origin=origin, edited=proposal.edited and not news)
+        return replace(draft, text=text, proposal=proposal.id)
+
+    def _rest(
+        self, entries: Sequence[Entry], names: Sequence[str], known: Mapping[str, Proposal], muted: Sequence[str]
+    ) -> Refusal | None:
+        """What can be told before there is a draft. An entry that may be news is let through, to be read."""
+        if proposal := _known(entries, known):
+            unread = any(entry.key > proposal.newest and mark(entry) not in known for entry in entries)
+            if reason := history.holds_back(proposal, self._record.clock(), self._cooldown_s, unread):
+                return Refusal("history", reason)
+        return Refusal("rate", reason) if (reason := rate.muted(names, muted)) else None
+
+    def _pace(self, repeat: bool, since_last_s: float | None) -> Refusal | None:
+        settings, now = self._settings, self._record.clock()
+        reason = None if since_last_s is None else rate.quiet(settings, now) or rate.too_soon(settings, since_last_s)
+        reason = reason or rate.over_the_cap(settings, self._record.raisings(), now, repeat)
+        return Refusal("rate", reason) if reason else None
+
+    def _vectors(self, entries: Sequence[Entry]) -> dict[Entry, Vectors]:
+        found = self._memory.vectors(entries)
+        missing = [entry for entry in entries if entry not in found]
+        found |= zip(missing, self._memory.embedder.passages([entry.line for entry in missing]), strict=True)
+        return {entry: found[entry] for entry in entries}
 
 
-def _is_unsaid(entries: Iterable[Entry], recent: Container[str]) -> bool:
-    return not (recent and any(mark(entry) in recent for entry in entries))
+def _known(entries: Sequence[Entry], by_mark: Mapping[str, Proposal]) -> Proposal | None:
+    """Where two matters have grown into one loop, a rejection of either stands."""
+    found = [by_mark[one] for one in map(mark, entries) if one in by_mark] if by_mark else []
+    return max(found, key=lambda proposal: (proposal.state == "rejected", proposal.raised), default=None)
+
+
+def _is_repeat(proposal: Proposal | None) -> bool:
+    return bool(proposal and proposal.times and proposal.state != "snoozed")
+
+
+def _name(evidence: Evidence | None) -> str:
+    return evidence.topic or evidence.object if evidence else ""

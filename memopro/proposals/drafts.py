@@ -1,7 +1,7 @@
 """What the gate finds, what the generator makes of it, and what reaches the wearer."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from memopro.memory.entry import Entry
 
@@ -35,11 +35,19 @@ class Draft:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    check: Literal["worth", "validation", "history", "duplicate", "rate"]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Reminder:
     t: float
     text: str
     objects: tuple[str, ...]
     evidence: Evidence | None
+    proposal: int | None = None
+    """Its number in the inbox."""
 
     def to_json(self) -> dict[str, Any]:
         evidence = self.evidence and self.evidence.to_json()

@@ -1,67 +1,141 @@
-"""When each matter was last spoken of. It is kept apart from the memory, and holds digests, never words."""
+"""The file that holds the proposals, the refusals and the muted objects. It is kept apart from the memory."""
 
 import sqlite3
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from memopro.errors import InputError, MemoproError
 from memopro.memory.entry import Entry
-from memopro.models.journal import digest
+from memopro.memory.store import pack, unpack
+from memopro.models.embedder import Vectors
+from memopro.proposals.drafts import Refusal
+from memopro.proposals.proposal import Origin, Proposal, mark
 
 FORMAT = 1
-FILE_NAME = "said.sqlite"
-_BUSY_TIMEOUT_S = 30
+FILE_NAME = "inbox.sqlite"
+_BUSY_TIMEOUT_S, _KEPT_REFUSALS, _TWO_DAYS = 30, 500, 2 * 86400
+_REFUSAL_REPEATS_S = 60  # a matter that stays in view is refused at every decision
 
 Clock = Callable[[], float]
 """Seconds since 1970."""
 
 
 class Record:
-    """With no folder, it lives in this process. Watchers that share a folder share the record."""
+    """With no folder, it lives in this process. Threads and processes may share one."""
 
-    def __init__(self, folder: Path | None, cooldown_s: float, clock: Clock = time.time) -> None:
-        self._path, self.cooldown_s, self.clock = folder and folder / FILE_NAME, cooldown_s, clock
+    def __init__(self, folder: Path | None, clock: Clock = time.time) -> None:
+        self._path, self.clock, self._lock = folder and folder / FILE_NAME, clock, threading.RLock()
         with self._explained():
             if self._path and not self._path.exists():
                 self._path.touch(mode=0o600)
             self._db = sqlite3.connect(
                 self._path or ":memory:", _BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
             )
-        with self._writing() as db:
-            if (found := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            self._db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        with self.writing():
+            if (found := self._rows("PRAGMA user_version")[0][0]) > FORMAT:
                 raise InputError(f"{self._path} has format {found}, and this memopro reads up to {FORMAT}. Upgrade it.")
             if not found:
-                db.execute("CREATE TABLE said (mark TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID")
-                db.execute(f"PRAGMA user_version = {FORMAT}")
+                for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
+                    self._db.execute(statement)
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def close(self) -> None:
         self._db.close()
 
-    def recent(self) -> dict[str, float]:
-        """By its mark, when each entry was spoken of, if that is within the cooldown."""
-        # A time far ahead was stored under a wrong clock, and must not silence a matter for years.
-        query = "SELECT mark, time FROM said WHERE abs(time - ?) < ?"
-        with self._explained():
-            return dict(self._db.execute(query, [self.clock(), self.cooldown_s]))
-
-    def claim(self, entries: Iterable[Entry]) -> bool:
-        """Whether they may be spoken of now. Either way they are on record, and a refusal prolongs no cooldown."""
-        marks = [mark(entry) for entry in entries]
-        with self._writing() as db:
-            recent = self.recent()
-            earlier = [recent[one] for one in marks if one in recent]
-            when = max(earlier, default=self.clock())
-            db.executemany("INSERT OR REPLACE INTO said VALUES (?, ?)", [(m, when) for m in marks if m not in recent])
-        return not earlier
+    def afresh(self) -> "Record":
+        """A copy in this process that holds the owner's decisions, and has said nothing lately."""
+        copy = Record(None, self.clock)
+        with self._lock, self._explained():
+            self._db.backup(copy._db)
+        copy._db.executescript("DELETE FROM raisings; UPDATE proposals SET raised = 0, times = 0")
+        return copy
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._explained():
+    def writing(self) -> Iterator[None]:
+        """All or nothing, with no other writer in between."""
+        with self._lock, self._explained():
+            if self._db.in_transaction:
+                yield
+                return
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:
-                yield self._db
+                yield
+
+    def proposals(self) -> list[Proposal]:
+        """The latest raised first."""
+        return [Proposal(*row) for row in self._rows("SELECT * FROM proposals ORDER BY raised DESC, id DESC")]
+
+    def proposal(self, number: int) -> Proposal:
+        if not 0 < number < 2**63 or not (rows := self._rows("SELECT * FROM proposals WHERE id = ?", number)):
+            raise InputError(f"There is no proposal {number}. `memopro inbox --all` lists them.")
+        return Proposal(*rows[0])
+
+    def by_mark(self) -> dict[str, Proposal]:
+        rows = self._rows("SELECT mark, proposals.* FROM sources JOIN proposals ON id = proposal ORDER BY raised")
+        return {row[0]: Proposal(*row[1:]) for row in rows}
+
+    def sources(self, proposal: Proposal) -> list[tuple[str, str, Vectors]]:
+        """Each one's mark, entry id and vector."""
+        rows = self._rows("SELECT mark, entry, vector FROM sources WHERE proposal = ? ORDER BY rowid", proposal.id)
+        return [(one, entry, unpack([blob])[0]) for one, entry, blob in rows]
+
+    def add(self, text: str, name: str, origin: Origin) -> Proposal:
+        query = "INSERT INTO proposals (text, object, origin, state, raised, times) VALUES (?, ?, ?, 'waiting', 0, 0)"
+        return Proposal(*self._rows(f"{query} RETURNING *", text, name, origin)[0])
+
+    def change(self, proposal: Proposal, **fields: Any) -> Proposal:
+        columns = ", ".join(f"{name} = ?" for name in fields)
+        self._rows(f"UPDATE proposals SET {columns} WHERE id = ?", *fields.values(), proposal.id)
+        return self.proposal(proposal.id)
+
+    def cite(self, proposal: Proposal, sources: Iterable[tuple[Entry, Vectors]]) -> None:
+        for entry, vector in sources:
+            self._rows(
+                "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)", proposal.id, mark(entry), entry.id, pack(vector)
+            )
+
+    def raise_(self, proposal: Proposal, repeat: bool, **fields: Any) -> Proposal:
+        self._rows("DELETE FROM raisings WHERE abs(time - ?) > ?", now := self.clock(), _TWO_DAYS)
+        self._rows("INSERT INTO raisings VALUES (?, ?)", now, repeat)
+        return self.change(proposal, state="waiting", raised=now, times=proposal.times + 1, until=None, **fields)
+
+    def raisings(self) -> list[tuple[float, bool]]:
+        """Those of the last day or two: when, and whether it was a repeat."""
+        return self._rows("SELECT time, repeat FROM raisings")
+
+    def refuse(self, refusal: Refusal, entry: Entry | None, name: str, draft: str | None = None) -> None:
+        key, now = (entry.id if entry else "", refusal.check), self.clock()
+        recent = "SELECT 1 FROM refusals WHERE (entry, name, reason) = (?, ?, ?) AND abs(time - ?) < ?"
+        if not self._rows(recent, *key, refusal.reason, now, _REFUSAL_REPEATS_S):
+            with self.writing():
+                self._rows("REPLACE INTO refusals VALUES (?, ?, ?, ?, ?, ?)", *key, refusal.reason, draft, name, now)
+                self._rows("DELETE FROM refusals WHERE rowid <= (SELECT max(rowid) FROM refusals) - ?", _KEPT_REFUSALS)
+
+    def refusals(self) -> list[dict[str, Any]]:
+        rows = self._rows("SELECT * FROM refusals ORDER BY rowid DESC")
+        return [dict(zip(("entry", "check", "reason", "draft", "object", "time"), row, strict=True)) for row in rows]
+
+    def muted(self) -> list[str]:
+        return [name for (name,) in self._rows("SELECT object FROM muted ORDER BY 1")]
+
+    def mute(self, name: str, muted: bool) -> None:
+        self._rows("REPLACE INTO muted VALUES (?)" if muted else "DELETE FROM muted WHERE object = ?", name)
+
+    def forget(self, entries: Sequence[Entry]) -> None:
+        """A proposal may quote any of its sources, so it goes with the first."""
+        with self.writing():
+            for entry in entries:
+                self._rows("DELETE FROM proposals WHERE id IN (SELECT proposal FROM sources WHERE entry = ?)", entry.id)
+            self._rows("DELETE FROM refusals")
+
+    def _rows(self, query: str, *values: Any) -> list[Any]:
+        with self._lock, self._explained():
+            return self._db.execute(query, values).fetchall()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -69,11 +143,17 @@ class Record:
             yield
         except (sqlite3.OperationalError, OSError) as error:
             raise MemoproError(
-                f"{self._path} cannot be used ({error}). Check the free space and permissions, or pass --again."
+                f"{self._path} cannot be used ({error}). Check the free space and permissions."
             ) from error
         except sqlite3.DatabaseError as error:
-            raise InputError(f"{self._path} is damaged. Delete it: only what was lately said is lost.") from error
+            if type(error) is not sqlite3.DatabaseError:
+                raise
+            raise InputError(
+                f"{self._path} is damaged. Restore a backup, or move it away: the inbox is lost, but no note."
+            ) from error
 
 
-def mark(entry: Entry) -> str:
-    return digest([entry.id, entry.text])
+def forget_in(folder: Path, entries: Sequence[Entry]) -> None:
+    if (folder / FILE_NAME).exists():
+        with closing(Record(folder)) as record:
+            record.forget(entries)

@@ -100,6 +100,9 @@ def check_split(recipe: Recipe) -> str:
         "With several training nodes, the servers need a node of their own. Set launch.server_node.": (
             bool(serving) and launch.nodes > 1 and not launch.server_node
         ),
+        "A hint was not sampled by vLLM. Set grpo.all_wrong to ignore, or turn the importance correction off.": (
+            recipe.grpo.all_wrong == "hint" and uses_vllm and recipe.grpo.trainer["vllm_importance_sampling_correction"]
+        ),
         "Under FSDP every process must run the same layers. Set share to false.": (
             recipe.share and launch.launcher == "accelerate"
         ),

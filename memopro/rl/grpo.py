@@ -1,11 +1,14 @@
 """GRPO, by TRL's trainer. It departs from the paper's in two ways, each with a key in the recipe.
 
 - `grpo.all_wrong`. A group whose rewards are all equal has no advantage, so a model that is silent on every due state
-  stays so. A group that is all wrong is scored as if it had one more reply, and that one right.
+  stays so. Where no reply takes the right action, the last gives way to one that does, which is scored like any
+  other. (A penalty on such a group does not work: the model escapes it by respelling its silence.)
 - `grpo.skip_idle`. A group that is all right costs as much as any other, for nothing but its KL term. It is left out.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import datasets
@@ -13,12 +16,15 @@ import torch
 from trl import GRPOTrainer
 from trl.trainer.utils import use_adapter
 
+from memopro.models.encoding import Encoder
 from memopro.rl.logs import Replies
 from memopro.rl.policy import Policy
-from memopro.rl.recipe import GrpoSettings
-from memopro.rl.reward import Reward, Rollout
+from memopro.rl.recipe import Recipe
+from memopro.rl.reward import Reward, Rollout, all_wrong
+from memopro.rl.sft import reply_tokens
 from memopro.rl.state_files import States
 from memopro.rl.states import State
+from memopro.rl.targets import SILENCE, speech
 
 _BY_ROW = (
     *("prompt_ids", "prompt_mask", "completion_ids", "completion_mask", "advantages", "old_per_token_logps"),
@@ -26,18 +32,26 @@ _BY_ROW = (
 )
 
 
-def prompts(states: States, order: Sequence[State], policy: Policy) -> Any:
+@dataclass(frozen=True)
+class _Prompts:
     """Raw messages and images, as TRL wants them. The evidence is in the prompt, and so is never trained on."""
 
-    def rows(batch: dict[str, list[int]]) -> dict[str, Any]:
-        messages = {n: states.messages(order[n]) for n in set(batch["state"])}
+    states: States
+    order: Sequence[State]
+    encoder: Encoder
+
+    def __call__(self, batch: dict[str, list[int]]) -> dict[str, Any]:
+        messages = {n: self.states.messages(self.order[n]) for n in set(batch["state"])}
+        images = {n: self.encoder.images(own) for n, own in messages.items()}
         return {
             "state": batch["state"],
-            "prompt": [policy.encoder.turns(messages[n]) for n in batch["state"]],
-            "images": [policy.encoder.images(messages[n]) for n in batch["state"]],
+            "prompt": [self.encoder.turns(messages[n]) for n in batch["state"]],
+            "images": [images[n] for n in batch["state"]],
         }
 
-    return datasets.Dataset.from_dict({"state": list(range(len(order)))}).with_transform(rows)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`datasets` pickles a transform to name it, and would take the whole processor along."""
+        return str, (self.states.fingerprint,)
 
 
 class Grpo(GRPOTrainer):  # type: ignore[misc]
@@ -51,40 +65,56 @@ class Grpo(GRPOTrainer):  # type: ignore[misc]
         reward: Reward,
         arguments: Any,
         callbacks: list[Any],
-        settings: GrpoSettings,
+        recipe: Recipe,
     ) -> None:
-        self._order, self._reward, self._settings, self._replies = order, reward, settings, Replies(arguments)
+        self._states, self._order, self._reward, self._encoder = states, order, reward, policy.encoder
+        self._settings, self._annotated = recipe.grpo, recipe.sft.wording == "annotated"
+        self._replies, rows = Replies(arguments), datasets.Dataset.from_dict({"state": list(range(len(order)))})
         super().__init__(
             policy.model,
             self.content,
             arguments,
-            prompts(states, order, policy),
+            rows.with_transform(_Prompts(states, order, policy.encoder)),
             processing_class=policy.encoder.processor,
             callbacks=callbacks,
         )
 
     def content(self, state: list[int], completion_ids: list[list[int]], log_metric: Any, **_: Any) -> list[Any]:
         """One function, since TRL drops a sample only if every function gives None."""
-        texts = self._tokenizer.batch_decode(completion_ids, skip_special_tokens=True)
-        scored = self._reward(
-            [
-                Rollout(self._order[n], text.rpartition("</think>")[2], tokens[-1] in self.eos_token_ids)
-                for n, text, tokens in zip(state, texts, completion_ids, strict=True)
-            ]
-        )
+        scored = self._reward(self._rollouts(state, completion_ids))
         self._replies.add(scored, self.state.global_step + 1, log_metric)
         return [one.reward for one in scored]
 
-    def _calculate_rewards(self, *arguments: Any) -> Any:
-        self._rewards = super()._calculate_rewards(*arguments)  # those of every process
-        return self._rewards
-
     def _generate_and_score_completions(self, inputs: list[Any]) -> dict[str, Any]:
-        batch = super()._generate_and_score_completions(inputs)
-        if self._settings.all_wrong == "penalise":
-            first = self.accelerator.process_index * len(inputs)
-            batch["advantages"] += penalties(self._rewards.view(-1, self.num_generations))[first : first + len(inputs)]
-        return batch
+        self._rows, self._hinted = [row["state"] for row in inputs], set[int]()
+        return super()._generate_and_score_completions(inputs)
+
+    def _generate_single_turn(self, *arguments: Any, **options: Any) -> tuple[list[list[int]], Any, Any]:
+        replies, *rest = super()._generate_single_turn(*arguments, **options)
+        if self._settings.all_wrong == "ignore":
+            return replies, *rest
+        rollouts = self._rollouts(self._rows, replies)
+        for _, group in groupby(range(len(replies)), self._rows.__getitem__):
+            *others, last = group
+            if needed := bool(others) and all_wrong([rollouts[row] for row in (*others, last)]):
+                replies[last] = self._hint(rollouts[last].state)
+                self._hinted.add(last)
+            self._log_metric("hinted_groups", needed)
+        return replies, None, None  # the sampler's own odds no longer fit
+
+    def _hint(self, state: State) -> list[int]:
+        reply = speech(state, self._annotated) if state.is_due else SILENCE
+        ends = self._encoder.end_tokens(self.accelerator.unwrap_model(self.model))
+        return reply_tokens(self._encoder, self._states.messages(state), reply, ends)
+
+    def _rollouts(self, states: Sequence[int], replies: list[list[int]]) -> list[Rollout]:
+        texts = self._tokenizer.batch_decode(replies, skip_special_tokens=True)
+        return [
+            Rollout(
+                self._order[n], text.rpartition("</think>")[2], tokens[-1] in self.eos_token_ids, row in self._hinted
+            )
+            for row, (n, text, tokens) in enumerate(zip(states, texts, replies, strict=True))
+        ]
 
 
 class SharingGrpo(Grpo):
@@ -99,7 +129,7 @@ class SharingGrpo(Grpo):
 
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
         total = len(inputs["advantages"])
-        if self._settings.skip_idle and self.loss_type == "grpo" and not self.use_vllm:
+        if self._settings.skip_idle and self.loss_type in ("grpo", "dr_grpo") and not self.use_vllm:
             # Every process must have some gradient to send.
             rows = inputs["advantages"].nonzero().flatten().tolist() or [0]
             inputs = inputs | {name: inputs[name][rows] for name in _BY_ROW if name in inputs}
@@ -133,11 +163,3 @@ class SharingGrpo(Grpo):
         with torch.no_grad():
             entropy = -(odds.exp() * odds).sum(-1) * mask if options.get("compute_entropy") else None
         return chosen, entropy, None
-
-
-def penalties(rewards: Any) -> Any:
-    """For each reply, given the rewards by group: its advantage if its group is all wrong, and otherwise 0."""
-    judged = ~rewards.isnan()
-    all_wrong = ((rewards < 0) | ~judged).all(1, keepdim=True)
-    # Among n rewards of -1 and one of +1, each -1 lies 1 / sqrt(n + 1) sample deviations below the mean.
-    return (-(judged.sum(1, keepdim=True) + 1.0).rsqrt() * (all_wrong & judged)).flatten()

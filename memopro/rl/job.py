@@ -102,7 +102,7 @@ class Job:
             from memopro.rl.grpo import Grpo, SharingGrpo
 
             kind = SharingGrpo if policy.shares else Grpo
-            trainer = kind(policy, self.states, order, self.reward(), arguments, callbacks, self.recipe.grpo)
+            trainer = kind(policy, self.states, order, self.reward(), arguments, callbacks, self.recipe)
         trainer.remove_callback(PrinterCallback)  # it writes to standard output
         return trainer
 

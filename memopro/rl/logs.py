@@ -17,10 +17,11 @@ log = logging.getLogger(__name__)
 _LAST_DUE, _COLLAPSED = 48, 0.05
 _SHOWN = {
     "loss": "loss",
-    "reward": "reward",
+    "reward/all": "reward",
     "reward/due": "due",
     "speak_rate": "spoke",
     "frac_reward_zero_std": "flat groups",
+    "hinted_groups": "hinted",
     "kl": "KL",
 }
 
@@ -35,7 +36,8 @@ class Replies:
         self._writer: Any = None
 
     def add(self, scored: Sequence[Scored], step: int, log_metric: Callable[[str, float], None]) -> None:
-        for one in scored:
+        """A hint is no part of the figures, which are the model's own."""
+        for one in (own := [one for one in scored if not one.rollout.is_hint]):
             kind = one.rollout.state.kind
             for name in ("speak_rate", f"speak_rate/{kind}"):
                 log_metric(name, one.action == "spoke")
@@ -43,8 +45,9 @@ class Replies:
             log_metric("judge_failed", one.reward is None)
             if one.reward is not None:
                 log_metric(f"reward/{kind}", one.reward)
+                log_metric("reward/all", one.reward)
         self._write(scored, step)
-        self._watch_for_collapse([one.action == "spoke" for one in scored if one.rollout.state.is_due])
+        self._watch_for_collapse([one.action == "spoke" for one in own if one.rollout.state.is_due])
 
     def _write(self, scored: Sequence[Scored], step: int) -> None:
         with self._path.open("a", encoding="utf-8") as file:
@@ -88,6 +91,7 @@ def as_json(one: Scored) -> dict[str, Any]:
     where = {"uid": state.uid, "mode": state.mode, "t": state.t, "kind": state.kind}
     return where | {
         "reply": one.rollout.text.strip(),
+        "hint": one.rollout.is_hint,
         "action": one.action,
         "verdict": one.verdict,
         "reward": one.reward,

@@ -33,7 +33,7 @@ class SftSettings(Section):
 
 
 class GrpoSettings(Section):
-    all_wrong: Literal["penalise", "ignore"]
+    all_wrong: Literal["hint", "ignore"]
     skip_idle: bool
     trainer: dict[str, Any]
 

@@ -27,6 +27,7 @@ class Rollout:
     text: str
     finished: bool = True
     """False if the token cap cut it off."""
+    is_hint: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,11 @@ class Reward:
             )
         if errors:
             log.warning("The judge failed %d time(s), and those samples are dropped. %s", len(errors), errors[0])
+
+
+def all_wrong(rollouts: Sequence[Rollout]) -> bool:
+    """Whether none so much as takes the right action."""
+    return not any(_read(one)[0] == ("spoke" if one.state.is_due else "silent") for one in rollouts)
 
 
 def _read(rollout: Rollout) -> tuple[Action, str | None]:

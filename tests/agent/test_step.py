@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from fakes import ScriptedChat, new_memory, note, tell, view
@@ -16,7 +17,8 @@ from memopro.errors import ModelError, ReplyError
 from memopro.memory.extraction import Matter
 from memopro.memory.retrievers import GraphRetriever
 from memopro.models.chat import Reply
-from memopro.proposals.checks import NoChecks, Once
+from memopro.proposals.checks import Checks, NoChecks
+from memopro.proposals.record import Record
 from memopro.video.frames import Frame
 from memopro.video.samplers import StreamingSampler
 
@@ -42,7 +44,8 @@ class Echo:
 
     def reply(self, messages, form):
         self.count += 1
-        return Reply(f"in view | Mend it, take {self.count}.")
+        thing = re.search(r"From memory.*the (\w+)", messages[-1].text)
+        return Reply(f"in view | Mend the {thing[1] if thing else 'thing'}{' now' * self.count}.")
 
 
 def agent_for(*notes, sees="tap", generator=None, checks=None, reader=None):
@@ -50,7 +53,8 @@ def agent_for(*notes, sees="tap", generator=None, checks=None, reader=None):
     tell(memory, *notes)
     perceiver = VlmPerceiver(sees if isinstance(sees, ScriptedChat) else ScriptedChat(sees))
     gate = LedgerGate(memory, reader, reader)
-    return Agent(perceiver, GraphRetriever(memory, 5), gate, generator or VlmGenerator(Echo(), True), checks or Once())
+    checks = checks or Checks(Config.load("cpu", {"proposals.gap_s": 0}).proposals, memory, Record(None))
+    return Agent(perceiver, GraphRetriever(memory, 5), gate, generator or VlmGenerator(Echo(), True), checks)
 
 
 def spoken(agent, steps=4):
@@ -171,7 +175,7 @@ def test_the_trace_says_why_each_decision_spoke_or_kept_quiet():
     trace, decisions = run(agent_for(note("Mend the tap", 3), sees=ScriptedChat("none", "tap")), 3)
     list(decisions)
     saved = json.loads(json.dumps(trace.to_json()))
-    assert saved["fires"] == [{"t": 1.0, "answer": "Mend it, take 1."}]
+    assert saved["fires"] == [{"t": 1.0, "answer": "Mend the tap now."}]
     assert [d["why"] for d in saved["decisions"]] == [
         "Nothing that matters is in view.",
         "in view",

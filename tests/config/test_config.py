@@ -8,7 +8,7 @@ from memopro.errors import InputError
 
 @pytest.mark.parametrize("name", profile_names())
 def test_only_the_paper_profile_may_repeat_itself(name):
-    assert Config.load(name).proposals.once == (name != "paper")
+    assert Config.load(name).proposals.checks == (name != "paper")
 
 
 def test_the_default_needs_no_server():

@@ -25,9 +25,9 @@ def make(profile, folder, modes=("window", "streaming"), **drawing):
 
 def test_states_of_every_kind_come_from_both_modes_and_no_video_is_on_both_sides(profile, tmp_path):
     for seconds in (11, 12):
-        add_sample(tmp_path / "set", f"p{seconds}", (2, 4), seconds=seconds)
+        add_sample(tmp_path / "set", f"p{seconds}", (2, 4), seconds=seconds, lines=[f"The tap drips {seconds} times"])
         add_sample(tmp_path / "set", f"n{seconds}", None, lines=["A quiet day"], seconds=seconds)
-    states = make(profile, tmp_path, held_out=0.5)
+    states = make(profile, tmp_path, held_out=0.5, each=20)
     every = [*states.train, *states.test]
     assert {(one.kind, one.mode) for one in every} == {(k, m) for k in KINDS for m in ("window", "streaming")}
     assert len({one.video for one in states.train}) == len({one.video for one in states.test}) == 1

@@ -29,7 +29,6 @@ from memopro.models.deferred import DeferredChat
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.rl import state_files
 from memopro.rl.collecting import Collector, _Moment
-from memopro.rl.grpo import penalties
 from memopro.rl.job import Job
 from memopro.rl.logs import Replies
 from memopro.rl.merging import merge
@@ -88,11 +87,11 @@ def test_training_and_inference_read_the_same_tokens(job, tmp_path, kind):
     assert one.encoder.tokenizer.decode(batch["reply"][0]) == " Due | Mend it.<end_of_utterance>"
 
 
-def test_the_brief_prompt_shows_only_what_was_said_of_its_own_matter():
+def test_the_brief_prompt_tells_only_of_its_own_matter_having_been_said():
     tap, bin_ = (Evidence(text, (Entry(n, text, text, NOW),), text) for n, text in enumerate(["tap", "bin"]))
     view, said = View(0, (Frame(0, Image.new("RGB", (8, 8))),)), [Reminder(0, "Mend it.", (), tap)]
     shown = [ROUNDS["brief"](view, Sight(), evidence, said, date.min)[0].text for evidence in (tap, bin_)]
-    assert ["Mend it." in text for text in shown] == [True, False]
+    assert ["already" in text for text in shown] == [True, False]
 
 
 def test_sharing_changes_no_weight_and_encodes_each_image_once(job, tmp_path):
@@ -161,12 +160,14 @@ def test_the_length_that_is_checked_is_the_true_one(states, tiny):
     assert f"has {longest} tokens" in check_lengths(loaded, encoder, longest)
 
 
-def test_only_a_group_that_is_all_wrong_is_penalised_as_if_it_had_one_right_reply():
-    groups = torch.tensor([[-1, -1, -1], [1, 1, 1], [1, -1, -1], [-1, -1, torch.nan]])
-    virtual = torch.tensor([-1.0, -1, -1, 1])
-    found = penalties(groups).view(4, 3)
-    assert found[0].tolist() == pytest.approx([float((-1 - virtual.mean()) / virtual.std())] * 3)
-    assert not found[1:3].any() and (found[3] < 0).tolist() == [True, True, False]
+@pytest.mark.parametrize(
+    ("all_wrong", "rewards", "learns"), [("hint", [-1, -1, -1, 1], True), ("ignore", [-1] * 4, False)]
+)
+def test_a_hint_gives_a_group_that_is_all_wrong_something_to_learn_from(job, tmp_path, all_wrong, rewards, learns):
+    logged = job("grpo", "run", f"grpo.all_wrong={all_wrong}").run().state.log_history[0]
+    replies = [json.loads(line) for line in (tmp_path / "run/replies-0.jsonl").read_text().splitlines()]
+    assert [reply["reward"] for reply in replies] == rewards * 2
+    assert (logged["grad_norm"] > 0, logged["reward/all"], logged["speak_rate"]) == (learns, -1, 0)
 
 
 @pytest.mark.parametrize(("action", "warned"), [("silent", True), ("spoke", False)])

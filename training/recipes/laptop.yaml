@@ -20,12 +20,14 @@ sft:
     per_device_train_batch_size: 4
     max_steps: 24
 grpo:
-  all_wrong: penalise
+  all_wrong: hint
   skip_idle: true
   trainer:
-    learning_rate: 2.0e-4
-    per_device_train_batch_size: 8
+    learning_rate: 5.0e-5
+    # The classic loss divides by a reply's length, so a short silence would teach four times as much as a reminder.
+    loss_type: dr_grpo
+    per_device_train_batch_size: 16
     max_completion_length: 64
-    max_steps: 24
+    max_steps: 16
 launch:
   gpus: 0

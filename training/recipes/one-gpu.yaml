@@ -4,7 +4,7 @@ model:
   name: Qwen/Qwen3-VL-4B-Instruct
 billions: 4.4
 grpo:
-  all_wrong: penalise
+  all_wrong: hint
   trainer:
     learning_rate: 1.0e-5
     gradient_accumulation_steps: 8

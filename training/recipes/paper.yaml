@@ -42,7 +42,7 @@ sft:
     max_steps: 50
 
 grpo:
-  all_wrong: ignore # or penalise: a group with no right reply is pushed away from what it said
+  all_wrong: ignore # or hint: in a group where no reply takes the right action, one gives way to a reply that does
   skip_idle: false # with `share`: no gradient is worked out for a reply with no advantage
   # TRL's GRPOConfig. A comment gives TRL's default where that differs.
   trainer:

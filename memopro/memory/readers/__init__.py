@@ -28,9 +28,9 @@ def read_stream(data: bytes, day_first: bool | None = None) -> Source:
     return Source(None, read_notes(data, None, day_first))
 
 
-def read_text(text: str) -> Source:
+def read_text(text: str, name: str = "--text") -> Source:
     """Take typed text as one undated note."""
-    with reported_as("--text"):
+    with reported_as(name):
         if not (cleaned := note_text(text, None)):
             raise Fault(None, "the note is blank. Put some words in it.")
     return Source(None, (Note(cleaned),))

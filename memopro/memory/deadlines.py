@@ -1,0 +1,61 @@
+"""Finds the day by which a note says that something must be done."""
+
+import re
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from memopro.memory.periods import MONTHS
+
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_COUNTS = dict(zip("a one two three four five six seven eight nine ten".split(), [1, *range(1, 11)], strict=True))
+_MONTH = rf"(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|sept)\b\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
+_YEAR = r"(?:,? (?P<year>\d{4}))?"
+# "On Friday" may as well be when the tap broke, so a day counts only after a word that looks ahead.
+_AHEAD = r"\b(?:by|before|until|till|due|deadline|expires?|no later than)(?: is| on| by)?[ :]+(?:the )?"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_AHEAD}(?P<year>\d{{4}})-(?P<number>\d\d)-(?P<day>\d\d)",
+        rf"{_AHEAD}(?:\w+day,? )?(?:the )?{_DAY} (?:of )?{_MONTH}{_YEAR}",
+        rf"{_AHEAD}(?:\w+day,? )?{_MONTH} {_DAY}{_YEAR}",
+        rf"{_AHEAD}(?P<day>\d{{1,2}})(?:st|nd|rd|th)\b(?! \w*(?:time|floor|attempt))",
+        rf"(?:{_AHEAD}(?:this |next )?|\b(?:this|next) )(?P<weekday>{'|'.join(_WEEKDAYS)})\b",
+        rf"{_AHEAD}(?:end of (?:the |this )?)(?P<end>week|month)\b",
+        rf"\b(?:within|due in|expires? in) (?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<unit>day|week|month)s?\b",
+        rf"\b(?P<near>tomorrow|tonight)\b|{_AHEAD}today\b",
+    )
+]
+
+
+def deadline(text: str, written: date) -> date | None:
+    """Counted from the day that the note was written."""
+    for form in _FORMS:
+        if found := form.search(text.casefold()):
+            try:
+                return _day({key: value for key, value in found.groupdict().items() if value}, written)
+            except (ValueError, OverflowError):  # such as 31 June: then it is only words
+                return None
+    return None
+
+
+def _day(parts: dict[str, str], written: date) -> date:
+    if "weekday" in parts:
+        return written + timedelta((_WEEKDAYS.index(parts["weekday"]) - written.weekday() - 1) % 7 + 1)
+    if "end" in parts:
+        return written + (relativedelta(day=31) if parts["end"] == "month" else relativedelta(weekday=6))
+    if "count" in parts:
+        count = _COUNTS.get(parts["count"]) or int(parts["count"])
+        return written + relativedelta(**{f"{parts['unit']}s": count})  # type: ignore[arg-type]
+    if "day" not in parts:
+        return written + timedelta(parts.get("near") == "tomorrow")
+    named = [name[:3] for name in MONTHS].index(parts["month"][:3]) + 1 if "month" in parts else None
+    month = named or int(parts.get("number", written.month))
+    day = date(int(parts.get("year", written.year)), month, int(parts["day"]))
+    if "year" in parts or day >= written:
+        return day
+    if not named:
+        return day + relativedelta(months=1)
+    # "It was due on 3 May", written in June, is overdue. "By 3 January", written in December, is not.
+    return day + relativedelta(years=(written - day).days > 90)

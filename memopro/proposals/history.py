@@ -1,0 +1,63 @@
+"""The history and duplicate checks: which proposal a draft belongs to, and what was decided about that."""
+
+from collections.abc import Mapping, Sequence
+
+from memopro.memory.entry import Entry
+from memopro.memory.words import same_object, stems
+from memopro.models.embedder import Vectors
+from memopro.proposals.proposal import Proposal, local
+from memopro.proposals.record import Record
+
+# Cosines between two notes on one object, for MiniLM, fitted with eval/same_matter.py. From the first they are one
+# matter. From the second, the later says nothing new.
+SAME_MATTER, REWORDED = 0.7, 0.88
+_QUOTED_WORDS = 25
+
+
+def holds_back(proposal: Proposal, now: float, cooldown_s: float, has_news: bool) -> str | None:
+    """Why it may not be raised again yet."""
+    if proposal.state == "rejected":
+        return None if has_news else "You rejected this."
+    if proposal.until and now < proposal.until:
+        if proposal.state == "snoozed":
+            return f"You snoozed this until {local(proposal.until):%a %d %b, %H:%M}."
+        if not has_news:
+            return "You accepted this, so it is under way."
+    # A time far ahead was stored under a wrong clock, and must not silence a matter for years.
+    if proposal.state != "snoozed" and abs(now - proposal.raised) < cooldown_s:
+        return "This was already said."
+    return None
+
+
+def alike(record: Record, name: str, draft: str, vector: Vectors) -> Proposal | None:
+    """A proposal that rests on other entries, but means the same. Two errands differ in their object alone."""
+    for proposal in record.proposals():
+        if stems(draft) == stems(proposal.text):
+            return proposal
+        if same_object(name, proposal.object) and _nearest(record, proposal, vector) >= SAME_MATTER:
+            return proposal
+    return None
+
+
+def news(record: Record, proposal: Proposal, vectors: Mapping[Entry, Vectors]) -> Entry | None:
+    """The latest entry that came after the owner decided, and does more than say the same again."""
+    if proposal.state not in ("rejected", "accepted"):
+        return None
+    later = [entry for entry in vectors if entry.key > proposal.newest]
+    fresh = [entry for entry in later if _nearest(record, proposal, vectors[entry]) < REWORDED]
+    return max(fresh, key=lambda entry: entry.order, default=None)
+
+
+def what_changed(entry: Entry) -> str:
+    return f"You have since noted: “{quoted(entry.text.split())}”"
+
+
+def quoted(words: Sequence[str]) -> str:
+    return " ".join(words[:_QUOTED_WORDS]) + "…" * (len(words) > _QUOTED_WORDS)
+
+
+def _nearest(record: Record, proposal: Proposal, vector: Vectors) -> float:
+    # Another embedder's vectors, from before a rebuild, may have another length.
+    return max(
+        (float(known @ vector) for _, _, known in record.sources(proposal) if known.shape == vector.shape), default=0
+    )

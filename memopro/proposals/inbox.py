@@ -1,0 +1,125 @@
+"""What has been raised, and the owner's say in it."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from memopro.config.sections import ProposalSettings
+from memopro.errors import InputError, MemoproError
+from memopro.memory.entry import Entry
+from memopro.memory.memory import Memory
+from memopro.memory.phrases import entity_name
+from memopro.memory.readers.text import clean
+from memopro.proposals import due
+from memopro.proposals.checks import Checks
+from memopro.proposals.drafts import Reminder
+from memopro.proposals.proposal import Proposal, local, mark
+from memopro.proposals.record import Record
+
+MAX_TEXT, MAX_SNOOZE_HOURS = 1000, 24 * 366
+_UNDER_WAY_S = 7 * 86400
+_HOURS = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
+
+Runner = Callable[[Proposal, list[Entry]], str]
+"""Carries out an accepted proposal, and says what came of it."""
+
+
+class Inbox:
+    def __init__(self, settings: ProposalSettings, memory: Memory, record: Record) -> None:
+        self._settings, self._memory, self.record = settings, memory, record
+
+    def raise_due(self, asked: bool) -> list[Reminder]:
+        """Whatever the memory has to raise by itself, which is usually nothing. `asked`: the wearer is looking."""
+        checks, raised = Checks(self._settings, self._memory, self.record), []
+        for draft, origin in list(due.drafts(self._memory, self.record)):
+            since = min((abs(self.record.clock() - when) for when, _ in self.record.raisings()), default=math.inf)
+            if isinstance(outcome := checks.propose(draft, origin, None if asked else since), Reminder):
+                raised.append(outcome)
+        return raised
+
+    def proposals(self, everything: bool = False) -> list[Proposal]:
+        """One whose loop was closed some other way, by a note or a tick, is done."""
+        closed = {mark(entry) for loop in self._memory.loops() if not loop.is_open for entry in loop.entries}
+        if closed:
+            for proposal in {p for one, p in self.record.by_mark().items() if one in closed}:
+                if (
+                    proposal.state in ("waiting", "snoozed", "accepted")
+                    and set(map(mark, self._in_loops(proposal))) <= closed
+                ):
+                    self.record.change(proposal, state="done", until=None)
+        return [proposal for proposal in self.record.proposals() if everything or proposal.state == "waiting"]
+
+    def sources(self, proposal: Proposal) -> list[Entry]:
+        """As they stand now. One that its file no longer holds is left out."""
+        return self._memory.find([entry_id for _, entry_id, _ in self.record.sources(proposal)])
+
+    def describe(self, proposal: Proposal) -> dict[str, Any]:
+        sources = [{"id": e.id, "text": e.text, "time": e.time.isoformat()} for e in self.sources(proposal)]
+        plain = {key: getattr(proposal, key) for key in ("id", "text", "object", "origin", "state", "times", "outcome")}
+        until = local(proposal.until).isoformat() if proposal.until else None
+        return plain | {"time": local(proposal.raised).isoformat(), "until": until, "sources": sources}
+
+    def refusals(self) -> list[dict[str, Any]]:
+        return [row | {"time": local(row["time"]).isoformat()} for row in self.record.refusals()]
+
+    def run(self, number: int, runner: Runner | None = None) -> Proposal:
+        """It is accepted first, so that it stays so whatever becomes of the run."""
+        until = self.record.clock() + _UNDER_WAY_S
+        proposal = self._change(number, state="accepted", until=until, newest=self._memory.newest_key(), outcome=None)
+        if runner is None:
+            return proposal
+        try:
+            return self._change(number, outcome=runner(proposal, self.sources(proposal)))
+        except MemoproError as error:
+            self._change(number, outcome=f"It could not be run. {error}")
+            raise
+
+    def edit(self, number: int, text: str) -> Proposal:
+        if not 0 < len(text := clean(text)) <= MAX_TEXT:
+            raise InputError(f"A proposal's text must have 1 to {MAX_TEXT:,} characters.")
+        return self._change(number, text=text, edited=True)
+
+    def reject(self, number: int) -> Proposal:
+        return self._change(number, state="rejected", until=None, newest=self._memory.newest_key())
+
+    def done(self, number: int) -> Proposal:
+        sources = self.sources(self.record.proposal(number))
+        ids = [entry.id for entry in self._in_loops(self.record.proposal(number)) or sources[:1]]
+        self._memory.decide(ids, False, local(self.record.clock()))
+        return self._change(number, state="done", until=None)
+
+    def snooze(self, number: int, hours: float) -> Proposal:
+        if not 0 < hours <= MAX_SNOOZE_HOURS:
+            raise InputError("A snooze must last more than no time, and at most a year.")
+        return self._change(number, state="snoozed", until=self.record.clock() + hours * 3600)
+
+    def restore(self, number: int) -> Proposal:
+        """Undoes any of the others but Edit."""
+        if (proposal := self.record.proposal(number)).state == "done":
+            self._memory.decide([entry.id for entry in self._in_loops(proposal)], True, local(self.record.clock()))
+        return self._change(number, state="waiting", until=None)
+
+    def mute(self, name: str, muted: bool = True) -> list[str]:
+        if not (thing := entity_name(clean(name)[:100])):
+            raise InputError(f"{name[:40]!r} names no object. Give one, such as kettle.")
+        if not muted and thing not in self.record.muted():
+            raise InputError(f"The {thing} is not muted. These are: {', '.join(self.record.muted()) or 'none'}.")
+        self.record.mute(thing, muted)
+        return self.record.muted()
+
+    def _in_loops(self, proposal: Proposal) -> list[Entry]:
+        in_loops = {entry.key for loop in self._memory.loops() for entry in loop.entries}
+        return [entry for entry in self.sources(proposal) if entry.key in in_loops]
+
+    def _change(self, number: int, **fields: Any) -> Proposal:
+        with self.record.writing():
+            return self.record.change(self.record.proposal(number), **fields)
+
+
+def hours_of(length: str) -> float:
+    if not (
+        found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?(m|min|minute|h|hour|d|day|w|week)s?", length.strip().lower())
+    ):
+        raise InputError(f"{length[:40]!r} is not a length of time. Write it as 30m, 3h, 2d or 1w.")
+    return float(found[1]) * _HOURS[found[2][0]]

@@ -1,0 +1,94 @@
+"""Notes, search, loops and the graph."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+
+from memopro.memory.entry import Entry, Source
+from memopro.memory.neighbourhood import neighbourhood
+from memopro.memory.readers import read_text
+from memopro.web.bodies import Words
+from memopro.web.home import AtHome, Home
+from memopro.web.refusals import RefusedError
+
+router = APIRouter(tags=["memory"])
+
+
+@router.post("/notes", status_code=201)
+async def add_note(body: Words, home: AtHome) -> dict[str, int]:
+    """Remember one note. The answer comes once it is on disk and can be found."""
+    tally = await asyncio.wrap_future(home.notes.add(_note(body)))
+    return {"added": tally.added, "skipped": tally.skipped}
+
+
+@router.get("/search")
+def search(
+    q: Annotated[str, Query(min_length=1, max_length=2000)], home: AtHome, k: Annotated[int, Query(ge=1, le=200)] = 10
+) -> dict[str, Any]:
+    """Entries, best first."""
+    with home.searching:
+        hits = home.retriever.search(q, k)
+    return {"query": q, "hits": [_entry(hit.entry) | {"score": round(hit.score, 4)} for hit in hits]}
+
+
+@router.get("/loops")
+def loops(home: AtHome, state: Literal["open", "closed", "all"] = "open") -> dict[str, Any]:
+    """The newest first."""
+    rows = [loop.to_json() for loop in reversed(home.memory.loops())]
+    return {"loops": [row for row in rows if state in ("all", row["state"])]}
+
+
+@router.post("/loops/{id:path}/{action}")
+def decide(id: str, action: Literal["close", "reopen"], home: AtHome) -> dict[str, Any]:
+    """Close or reopen the loop that holds this entry. An entry in no loop becomes one."""
+    found = home.memory.decide([_found(home, id).id], action == "reopen", datetime.now())
+    home.events.send("inbox")
+    return {"loops": [loop.to_json() for loop in found]}
+
+
+@router.get("/objects/{name:path}")
+def object_(name: str, home: AtHome) -> dict[str, Any]:
+    """What is named together with an object, the entries that name it, and the loops that it cues."""
+    found = neighbourhood(home.memory, name[:200])
+    return {
+        "name": found.name,
+        "neighbours": [{"name": other, "entries": count} for other, count in found.neighbours],
+        "entries": list(map(_entry, found.entries)),
+        "loops": [loop.to_json() for loop in found.loops],
+    }
+
+
+@router.put("/entries/{id:path}")
+def correct(id: str, body: Words, home: AtHome) -> dict[str, Any]:
+    """Give an entry new words. It keeps its id and its time."""
+    return _entry(home.memory.correct(_found(home, id).id, _note(body).notes[0].text))
+
+
+@router.delete("/entries/{id:path}")
+def forget(id: str, home: AtHome) -> dict[str, Any]:
+    """Delete an entry, and all that was derived from it."""
+    (entry,) = home.memory.forget([_found(home, id).id])
+    home.events.send("inbox")
+    return _entry(entry)
+
+
+def _note(body: Words) -> Source:
+    return read_text(body.text, "text")
+
+
+def _found(home: Home, entry_id: str) -> Entry:
+    if not (found := home.memory.find([entry_id])):
+        raise RefusedError(404, "No entry has that id. It may have been forgotten.")
+    return found[0]
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    return {
+        "id": entry.id,
+        "text": entry.text,
+        "time": entry.time.isoformat(),
+        "speaker": entry.speaker,
+        "file": entry.origin,
+    }

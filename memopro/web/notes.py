@@ -1,0 +1,43 @@
+"""Takes notes from many clients at once. Those that arrive while the models read one lot make up the next."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
+
+from memopro.memory.entry import Source
+from memopro.memory.intake import Tally
+from memopro.memory.memory import Memory
+from memopro.web import limits
+from memopro.web.refusals import RefusedError
+
+
+class Notes:
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._lock, self._writer = memory, threading.Lock(), ThreadPoolExecutor(1)
+        self._waiting: list[tuple[Source, Future[Tally]]] = []
+
+    def add(self, source: Source) -> Future[Tally]:
+        """It is done once the note is on disk and can be found."""
+        done: Future[Tally] = Future()
+        done.set_running_or_notify_cancel()  # a client that hangs up still has its note kept
+        with self._lock:
+            if len(self._waiting) >= limits.MAX_WAITING_NOTES:
+                raise RefusedError(429, f"{limits.MAX_WAITING_NOTES:,} notes are waiting. Use `memopro remember`.")
+            self._waiting.append((source, done))
+        self._writer.submit(self._write)
+        return done
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _write(self) -> None:
+        with self._lock:
+            lot, self._waiting = self._waiting, []
+        try:
+            tallies = self._memory.remember([[source] for source, _ in lot], datetime.now()) if lot else []
+        except Exception as error:
+            for _, done in lot:
+                done.set_exception(error)
+        else:
+            for (_, done), tally in zip(lot, tallies, strict=True):
+                done.set_result(tally)

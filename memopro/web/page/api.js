@@ -1,0 +1,60 @@
+// Requests and the stream of events. The token lives in this tab alone, and travels in a header.
+
+import { $, ask, el } from "./dom.js";
+
+let asking;
+
+async function send(method, path, body) {
+  const token = sessionStorage.getItem("token");
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const isJson = body && !(body instanceof Blob);
+  if (isJson) headers["Content-Type"] = "application/json";
+  const response = await fetch(`api/${path}`, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
+    throw new Error("The server cannot be reached. Check that memopro serve is running.");
+  });
+  if (response.status === 401 && (token !== sessionStorage.getItem("token") || (await askForToken(token)))) {
+    return send(method, path, body);
+  }
+  if (!response.ok) {
+    const answer = await response.json().catch(() => ({}));
+    throw Object.assign(new Error(answer.error ?? `The server answered ${response.status}.`), { status: response.status });
+  }
+  return response;
+}
+
+function askForToken(wrong) {
+  const field = el("input", { type: "password", required: "", pattern: "[ -~]+", "aria-labelledby": "question" });
+  const title = wrong ? "That token is wrong. Enter MEMOPRO_TOKEN." : "Enter this server's MEMOPRO_TOKEN.";
+  asking ??= ask(title, field, "Unlock", (token) => sessionStorage.setItem("token", token.trim())).finally(() => (asking = null));
+  return asking;
+}
+
+export const api = async (method, path, body) => (await send(method, path, body)).json();
+export const picture = async (path) => URL.createObjectURL(await (await send("GET", path)).blob());
+export const part = encodeURIComponent;
+
+const hub = new EventTarget();
+export const on = (kind, handle) => hub.addEventListener(kind, (event) => handle(event.detail));
+
+// "ready" comes with every connection, so that each view can catch up on what it missed.
+export async function listen() {
+  for (;;) {
+    try {
+      const reader = (await send("GET", "events")).body.pipeThrough(new TextDecoderStream()).getReader();
+      $("offline").hidden = true;
+      for (let text = "", read; !(read = await reader.read()).done; ) {
+        const blocks = (text + read.value).split("\n\n");
+        text = blocks.pop();
+        blocks.forEach(dispatch);
+      }
+    } catch (error) {
+      $("offline").hidden = error.status === 401;
+    }
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+  }
+}
+
+function dispatch(block) {
+  const [, kind, data] = block.match(/^event: (\w+)\ndata: (.*)$/) ?? [];
+  if (kind) hub.dispatchEvent(new CustomEvent(kind, { detail: JSON.parse(data) }));
+}

@@ -1,0 +1,27 @@
+import { listen } from "./api.js";
+import { $ } from "./dom.js";
+import * as inbox from "./inbox.js";
+import * as memory from "./memory.js";
+import * as watch from "./watch.js";
+
+const views = { watch, inbox, memory };
+
+function show(event) {
+  const [wanted, ...rest] = location.hash.slice(1).split("/");
+  const chosen = Object.hasOwn(views, wanted) ? wanted : "watch";
+  for (const name of Object.keys(views)) {
+    $(name).hidden = name !== chosen;
+    const link = document.querySelector(`nav a[href="#${name}"]`);
+    if (name === chosen) link.setAttribute("aria-current", "page");
+    else link.removeAttribute("aria-current");
+  }
+  const heading = $(chosen).querySelector("h1");
+  document.title = `${heading.textContent} · memopro`;
+  if (event) heading.focus();
+  else scrollTo(0, 0);
+  views[chosen].refresh(rest.join("/"));
+}
+
+addEventListener("hashchange", show);
+show();
+listen();

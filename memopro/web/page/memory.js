@@ -1,0 +1,67 @@
+// The Memory view: notes in, loops, search, and an object's neighbourhood.
+
+import { api, on, part } from "./api.js";
+import { $, ask, button, day, el, empty, faint, load, onSubmit, textBox, toast } from "./dom.js";
+import { graph } from "./graph.js";
+
+const PAGE = 50;
+let shownLoops = PAGE;
+let findAgain = () => {};
+
+export function refresh() {
+  if ($("memory").hidden) return;
+  const state = $("which").value;
+  const more = button("Show more", () => ((shownLoops += PAGE), refresh()));
+  const none = state === "open" ? "Nothing is open. Add a note about something that you have yet to do." : "Nothing has been closed yet.";
+  return load($("loops"), () => api("GET", `loops?state=${state}`), ({ loops }) =>
+    loops.length ? [...loops.slice(0, shownLoops).map(loopCard), loops.length > shownLoops && more] : empty(none));
+}
+
+const changed = () => Promise.all([refresh(), findAgain()]);
+
+function loopCard(loop) {
+  const action = loop.state === "open" ? "close" : "reopen";
+  const decide = () => api("POST", `loops/${part(loop.id)}/${action}`).then(changed);
+  return el("article", { class: "card" },
+    el("p", {}, loop.text),
+    faint(loop.kind, day(loop.time)),
+    loop.closed_by && loop.closed_by.id !== loop.id && el("blockquote", {}, loop.closed_by.text),
+    el("div", { class: "row" }, button(action === "close" ? "Close" : "Reopen", decide), mending(loop),
+      loop.cues.map((cue) => button(cue, () => showObject(cue).then(() => $("found").scrollIntoView({ block: "nearest" })), "chip"))));
+}
+
+function entryCard(entry) {
+  return el("article", { class: "card" }, el("p", {}, entry.text), faint(day(entry.time), entry.speaker, entry.file),
+    el("div", { class: "row" }, mending(entry)));
+}
+
+function mending({ id, text }) {
+  const path = `entries/${part(id)}`;
+  return [
+    button("Correct", () => ask("Correct this note", textBox(text), "Save", (words) => api("PUT", path, { text: words })).then(changed)),
+    button("Forget", () => ask("Forget this note for good?", el("blockquote", {}, text), "Forget", () => api("DELETE", path)).then(changed)),
+  ];
+}
+
+function find(path, draw) {
+  findAgain = (afresh) => load($("found"), () => api("GET", path), draw, afresh);
+  return findAgain(true);
+}
+
+const search = (words) => find(`search?q=${part(words)}`, ({ hits }) => (hits.length ? hits.map(entryCard) : empty("Nothing was found.")));
+
+const showObject = (wanted) => find(`objects/${part(wanted)}`, ({ name, neighbours, entries }) =>
+  entries.length ? [graph(name, neighbours, showObject), ...entries.map(entryCard)] : empty(`No note names “${wanted}”.`));
+
+onSubmit($("note"), async ({ text }) => {
+  const sent = text.value;
+  toast("Reading the note…");
+  const { added } = await api("POST", "notes", { text: sent });
+  if (text.value === sent) text.value = "";
+  toast(added ? "Remembered." : "You noted that today already.");
+  await changed();
+});
+onSubmit($("search"), ({ q }, pressed) => (pressed?.name === "graph" ? showObject : search)(q.value));
+$("which").addEventListener("change", refresh);
+$("found").append(empty("Search your notes, or see what an object is linked to."));
+for (const kind of ["ready", "memory"]) on(kind, refresh);

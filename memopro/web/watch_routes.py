@@ -1,0 +1,121 @@
+"""Videos and frames in, moments and reminders out."""
+
+import re
+import secrets
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from memopro.config.sections import Mode
+from memopro.errors import InputError, MemoproError
+from memopro.memory.readers.text import clean
+from memopro.video.live import Live
+from memopro.video.sent import SentFrames
+from memopro.video.source import Unhurried, open_video
+from memopro.web import limits
+from memopro.web.home import AtHome, Home
+from memopro.web.refusals import RefusedError
+from memopro.web.watches import Watch
+
+router = APIRouter(tags=["watching"])
+
+Name = Annotated[str, Query(max_length=200)]
+# FFmpeg would follow these to other files on this machine.
+_PLAYLIST = re.compile(rb"\s*(\xef\xbb\xbf)?(#EXTM3U|ffconcat|<\?xml|<MPD)", re.IGNORECASE)
+
+
+def _raw(*kinds: str) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {kind: {} for kind in kinds}}}
+
+
+@router.post("/watches/video", status_code=201, openapi_extra=_raw("video/*"))
+async def watch_video(
+    request: Request, home: AtHome, name: Name = "video", mode: Mode | None = None, again: bool = False
+) -> dict[str, Any]:
+    """Watch the video that is the body, frame by frame. The file is deleted afterwards."""
+    home.watches.check_room()
+    path, watch = home.uploads / secrets.token_hex(8), Watch(clean(name), home.events)
+    try:
+        await _receive(request, path)
+        source = await run_in_threadpool(_opened, home, path, watch.name)
+        home.watches.start(watch, home.assembly.in_mode(mode), lambda: source, again, partial(path.unlink, True))
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return watch.to_json()
+
+
+@router.post("/watches", status_code=201)
+def watch_frames(home: AtHome, name: Name = "camera", mode: Mode | None = None, again: bool = False) -> dict[str, Any]:
+    """Start a live watch, to which a device then posts frames."""
+    frames = SentFrames(clean(name), limits.FRAME_PATIENCE_S, limits.MAX_FRAME_PIXELS)
+    watch = Watch(frames.feed.name, home.events, frames)
+    home.watches.start(watch, home.assembly.in_mode(mode), partial(Live, frames.feed, 0), again, frames.close)
+    return watch.to_json()
+
+
+@router.post("/watches/{id}/frames", status_code=202, openapi_extra=_raw("image/jpeg", "image/png", "image/webp"))
+async def add_frame(id: str, request: Request, home: AtHome) -> dict[str, Any]:
+    """One picture as the body. One a second is enough, and the newest always wins."""
+    watch = home.watches.get(id)
+    if not (watch.frames and watch.is_running) or watch.stopping.is_set():
+        raise RefusedError(409, f"This watch takes no more frames. {watch.detail} Start another.")
+    if not watch.allowance.take():
+        raise RefusedError(429, f"That is over {limits.FRAMES_A_SECOND} frames a second. One is enough.")
+    await run_in_threadpool(watch.frames.add, await request.body())
+    return {"state": watch.state}
+
+
+@router.get("/watches")
+async def watches(home: AtHome) -> dict[str, Any]:
+    return {"watches": [watch.to_json() for watch in home.watches.all()]}
+
+
+@router.get("/watches/{id}")
+async def one_watch(id: str, home: AtHome, since: int = 0) -> dict[str, Any]:
+    """With its moments from number `since` on: what each saw and recalled, and why it spoke or kept quiet."""
+    watch = home.watches.get(id)
+    return watch.to_json() | {"moments": [moment for moment, _ in list(watch.moments) if moment["n"] >= since]}
+
+
+@router.get("/watches/{id}/moments/{n}/picture", response_class=Response)
+async def picture(id: str, n: int, home: AtHome) -> Response:
+    if not (found := [jpeg for moment, jpeg in list(home.watches.get(id).moments) if moment["n"] == n]):
+        raise RefusedError(404, "That moment is not kept.")
+    return Response(found[0], media_type="image/jpeg")
+
+
+@router.delete("/watches/{id}")
+async def stop(id: str, home: AtHome) -> dict[str, Any]:
+    (watch := home.watches.get(id)).stop()
+    return watch.to_json()
+
+
+@router.get("/events", response_class=StreamingResponse)
+async def events(home: AtHome) -> StreamingResponse:
+    """Server-sent events: reminder, moment, watch, inbox and memory."""
+    home.events.check_room()
+    return StreamingResponse(home.events.listen(), media_type="text/event-stream")
+
+
+async def _receive(request: Request, path: Path) -> None:
+    try:
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                await run_in_threadpool(file.write, chunk)
+    except OSError as error:
+        raise MemoproError(f"The video could not be kept ({error.strerror}). Free some space.") from None
+
+
+def _opened(home: Home, path: Path, name: str) -> Unhurried:
+    with path.open("rb") as file:
+        if _PLAYLIST.match(file.read(256)):
+            raise InputError(f"{name} is a playlist. Send the video itself.")
+    try:
+        return Unhurried(name, open_video(path, home.assembly.config.video.reader), float("inf"))
+    except InputError as error:
+        raise InputError(str(error).replace(str(path), name)) from None

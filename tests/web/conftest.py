@@ -1,0 +1,76 @@
+import os
+import shutil
+import threading
+from contextlib import closing, contextmanager
+
+import pytest
+from commands import sensible, served_profile
+from mock_server import MockServer
+from served import Client
+
+from memopro import Config
+from memopro.assembly import Assembly
+from memopro.web.guard import Access
+from memopro.web.home import Home
+from memopro.web.serving import Server, listen
+
+
+@pytest.fixture
+def profile(tmp_path):
+    with MockServer(sensible) as server:
+        yield served_profile(tmp_path, server.url)
+
+
+@pytest.fixture
+def serve(profile, tmp_path):
+    """The real server in a thread, with every model behind a mock."""
+
+    @contextmanager
+    def running(token=None):
+        assembly = Assembly(Config.load(profile))
+        with listen("127.0.0.1", 0) as listener, closing(Home(assembly, assembly.memory(tmp_path / "m"))) as home:
+            server = Server(home, Access(token))
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
+            client.home = home
+            try:
+                yield client
+            finally:
+                home.events.close()
+                server.should_exit = True
+                thread.join()
+
+    return running
+
+
+@pytest.fixture
+def client(serve):
+    with serve() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("MEMOPRO_TEST_BROWSER", "chromium"), "chromium-browser", "google-chrome")
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("no Chromium is installed: put one on the PATH, or name it in MEMOPRO_TEST_BROWSER")
+    fakes = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--disable-quic"]
+    with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=path, args=fakes)) as one:
+        yield one
+
+
+@pytest.fixture
+def page(browser):
+    """It fails on any script error, and on any request that leaves this machine."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    faults = []
+    with closing(browser.new_page()) as tab:
+        tab.on("pageerror", lambda error: faults.append(error.message))
+        tab.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        yield tab
+    assert faults == []

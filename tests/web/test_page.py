@@ -1,0 +1,78 @@
+"""The page in real Chromium, against the real server, with every model behind a mock."""
+
+from footage import write_clip
+from playwright.sync_api import expect
+
+NASTY = "The tap drips <img src=x onerror=alert(1)> <b>badly</b>"
+
+
+def add_note(page, text):
+    page.get_by_role("link", name="Memory").click()
+    page.get_by_label("A new note").fill(text)
+    page.keyboard.press("Enter")
+    expect(page.locator("#loops")).to_contain_text(text)
+
+
+def play(page, clip, ending):
+    page.get_by_role("link", name="Watch").click()
+    page.locator("#file").set_input_files(clip)
+    expect(page.locator("#progress")).to_contain_text(clip.name + ending)
+
+
+def test_a_reminder_is_seen_and_explained_and_once_rejected_stays_away(page, client, tmp_path):
+    page.goto(client.url)
+    add_note(page, NASTY)
+    play(page, write_clip(tmp_path / "first.mp4"), ": Spoke 1 time")
+    expect(page.locator("#caption")).to_have_text("Mend the tap.")
+    page.get_by_role("button", name="0:02 Kept quiet").click()
+    expect(page.locator("#moment")).to_contain_text("This was already said.")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#moment blockquote").first).to_contain_text(NASTY)
+
+    page.get_by_role("link", name="Inbox 1").click()
+    expect(page.locator("#proposals blockquote")).to_contain_text(NASTY)
+    page.get_by_role("button", name="Reject").press("Enter")
+    expect(page.locator("#proposals")).to_contain_text("Nothing is waiting")
+    assert page.locator("main b:text('badly'), main img[src=x]").count() == 0
+
+    play(page, write_clip(tmp_path / "second.mp4"), ": Spoke 0 time")
+    expect(page.locator("#moment")).to_contain_text("You rejected this.")
+    expect(page.locator("#caption")).to_be_hidden()
+
+
+def test_the_browsers_camera_is_watched_on_a_phone_behind_a_token(page, serve):
+    with serve("0123456789abcdef") as client:
+        page.set_viewport_size({"width": 360, "height": 740})
+        page.goto(client.url)
+        page.locator("dialog input").fill("0123456789abcdef")
+        page.keyboard.press("Enter")
+        expect(page.locator("dialog")).to_be_hidden()
+        add_note(page, "The tap drips " + "x" * 200)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.get_by_role("link", name="Watch").click()
+        page.get_by_role("button", name="Use the camera").click()
+        expect(page.locator("#said")).to_contain_text("Mend the tap.")
+        page.get_by_role("button", name="Stop").click()
+        expect(page.locator("#stop")).to_be_hidden()
+        expect(page.locator("#still")).to_be_visible()
+
+
+def test_notes_are_corrected_and_forgotten_and_failures_are_shown(page, serve, tmp_path):
+    with serve() as client:
+        page.goto(client.url + "/#memory")
+        expect(page.locator("#loops")).to_contain_text("Nothing is open")
+        add_note(page, "The tap drips")
+        page.get_by_role("button", name="tap", exact=True).click()
+        expect(page.locator("#found svg")).to_be_visible()
+        page.locator("#found").get_by_role("button", name="Correct").click()
+        page.locator("dialog textarea").fill("The tap drips at night")
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("#loops")).to_contain_text("at night")
+        page.locator("#loops").get_by_role("button", name="Forget").click()
+        page.locator("dialog").get_by_role("button", name="Forget").click()
+        expect(page.locator("#loops")).to_contain_text("Nothing is open")
+        (tmp_path / "notes.mp4").write_text("not a video")
+        play(page, tmp_path / "notes.mp4", " is not a video")
+    expect(page.locator("#offline")).to_be_visible()
+    page.get_by_role("link", name="Inbox").click()
+    expect(page.locator("#proposals").get_by_role("button", name="Try again")).to_be_visible()
