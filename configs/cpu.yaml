@@ -63,6 +63,31 @@ proposals:
   daily_cap: 12 # at most half of them are repeats
   quiet_hours: null # such as 22:00-07:00
 
+notebook:
+  nli: # tells a dream whether two notes agree
+    name: cross-encoder/nli-deberta-v3-base
+  overview_lines: 60 # a dream moves the rest of MEMORY.md into notes
+  archive_days: 120 # without an edit or a use
+  dream_idle_minutes: 30 # under `serve`; null never dreams by itself
+  look_s: 0 # the least time between two fetches of a connected web page, in a conversation
+  idle_look_s: 1800 # and under `serve`
+
+assistant:
+  model: writer
+  tools: false # a small model calls them poorly, so it only answers from the notes that are found for it
+  max_tokens: 300
+  max_calls: 12 # to the model, in one turn
+  tool_timeout_s: 60
+  servers: {} # MCP servers, such as: {calendar: {command: [calendar-mcp], variables: [CALENDAR_KEY]}}
+  permissions: # allow, ask or deny, by name or pattern; a server's tools are named server__tool
+    "*": ask
+    search_memory: allow
+    remember: allow
+    list_loops: allow
+    list_files: allow
+    read_file: allow
+  run_permissions: {} # laid over those, for the inbox's Run
+
 diary:
   model: main # captions video, for `remember` and `watch --record`
 

@@ -10,5 +10,9 @@ gate:
   kind: llm
 generator:
   kind: vlm
+assistant:
+  model: main
+  tools: true
+  max_tokens: 2000
 judge:
   kind: llm

@@ -25,6 +25,8 @@ class Memory:
     def __init__(self, folder: str | PathLike[str] | None = None, config: Config | None = None) -> None:
         self._assembly = Assembly(config or Config.load())
         self._memory = self._assembly.memory(None if folder is None else Path(folder).expanduser())
+        self._notebook = None if folder is None else self._assembly.notebook(self._memory)
+        self._keep_up()
         self._retriever, self._gate = self._assembly.retriever(self._memory), self._assembly.gate(self._memory)
 
     def remember(self, *paths: str | PathLike[str], text: str | None = None) -> Tally:
@@ -36,32 +38,41 @@ class Memory:
         self._assembly.download(MEMORY_ROLES)
         tally = self._memory.remember([sources], datetime.now())[0]
         tally = sum((videos.remember(self._memory, clip, None) for clip in clips), tally)
+        self._keep_up()
         videos.report_failures()
         return tally
 
     def search(self, query: str, k: int = 5) -> list[Hit]:
         """The best entries first. A hit has a `score`, and an `entry` with an `id`, `text` and `time`."""
+        self._keep_up()
         return self._retriever.search(query, k) if k > 0 else []
 
     def cue(self, *objects: str) -> Evidence | None:
         """What seeing these objects would bring up: its dated `text`, and the ids of its `sources`."""
+        self._keep_up()
         names = tuple(name.strip().lower() for name in objects)
         return self._gate.choose(names, self._retriever.recall(names)).evidence
 
     def loops(self) -> list[Loop]:
         """The open loops, oldest first. Each has an `id`, `kind`, `text` and `cues`."""
+        self._keep_up()
         return [loop for loop in self._memory.loops() if loop.is_open]
 
     def forget(self, *ids: str) -> None:
         """Delete entries, and all that was derived from them."""
         self._memory.forget(ids)
+        self._keep_up()
+
+    def _keep_up(self) -> None:
+        if self._notebook:
+            self._notebook.keep_up()
 
 
 class Agent:
     """Watches with a memory, under that memory's config unless given another."""
 
     def __init__(self, memory: Memory, config: Config | None = None) -> None:
-        self._memory = memory._memory
+        self._memory, self._keep_up = memory._memory, memory._keep_up
         self._assembly = memory._assembly if config is None else Assembly(config)
 
     def watch(
@@ -74,6 +85,7 @@ class Agent:
         If any decision failed, MemoproError is raised after the last reminder.
         """
         assembly = self._assembly
+        self._keep_up()
         with closing(open_source(video, assembly.config.video, live)) as source:
             assembly.download()
             watcher = Watcher(assembly, self._memory, source, again, record)

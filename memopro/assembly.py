@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+from memopro.agent.chores import Chore
 from memopro.agent.conversation import PROMPTS, ROUNDS, Today
 from memopro.agent.diary import Diarist
 from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
@@ -21,6 +22,7 @@ from memopro.config.models import ModelSettings
 from memopro.config.sections import Mode
 from memopro.errors import InputError
 from memopro.memory.extraction import Extractor, NoExtractor
+from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.llm_extractor import LlmExtractor
 from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.loops import watch_list
@@ -31,7 +33,6 @@ from memopro.memory.screen import Screen
 from memopro.memory.store import Store
 from memopro.memory.wordings import Wordings
 from memopro.models.adapter import check_adapter
-from memopro.models.chat import ChatModel
 from memopro.models.deferred import DeferredChat
 from memopro.models.device import share_cores
 from memopro.models.embedder import Embedder
@@ -39,11 +40,16 @@ from memopro.models.hub import fetch_all, identity
 from memopro.models.image_text import ImageText
 from memopro.models.journal import digest
 from memopro.models.line_reader import LineReader
+from memopro.models.nli import Nli
+from memopro.notebook.changes import Sources
+from memopro.notebook.dream import Dream
+from memopro.notebook.notebook import Notebook
 from memopro.proposals.checks import Checks, NoChecks
 from memopro.proposals.inbox import Inbox
 from memopro.proposals.record import Record, forget_in
 from memopro.video.samplers import SAMPLERS, Sampler
 
+_NOTEBOOK_LOOK_S = 2
 MEMORY_ROLES = ("embedder", "extractor")
 _RETRIEVERS: dict[str, Callable[[Memory, int], Retriever]] = {
     "graph": GraphRetriever,
@@ -75,7 +81,7 @@ class Assembly:
         """Making a model loads nothing: that waits for its first use."""
         return self._pool.setdefault((kind, *settings), kind(*settings))
 
-    def chat(self, settings: ModelSettings) -> ChatModel:
+    def chat(self, settings: ModelSettings) -> DeferredChat:
         return self.shared(DeferredChat, settings, self._at_once(settings), self.stopping)
 
     def roles(self) -> dict[str, ModelSettings]:
@@ -110,6 +116,16 @@ class Assembly:
     def inbox(self, memory: Memory) -> Inbox:
         """Its record is the caller's to close."""
         return Inbox(self.config.proposals, memory, Record(memory.store.path and memory.store.path.parent))
+
+    def notebook(self, memory: Memory) -> Notebook:
+        assert memory.store.path
+        return Notebook(memory.store.path.parent, memory)
+
+    def sources(self, notebook: Notebook) -> Sources:
+        return Sources(notebook, self.embedder, self.config.notebook)
+
+    def dream(self, notebook: Notebook, progress: Progress = unwatched) -> Dream:
+        return Dream(notebook, self.shared(Nli, self.config.notebook.nli), self.config.notebook, progress)
 
     def agent(
         self,
@@ -190,6 +206,16 @@ class Assembly:
             writer = writer or Writer(self.chats[settings.writer])
             generator = TwoPartGenerator(model, writer, self.config.speaking_threshold)
         return generator if settings.sees_said else Forgetful(generator)
+
+
+def keeping_up(notebook: Notebook) -> Chore:
+    """For a command that runs for long, during which the owner may edit."""
+
+    def look() -> bool:
+        notebook.keep_up()
+        return False
+
+    return Chore(look, _NOTEBOOK_LOOK_S)
 
 
 def _cues(memory: Memory, checks: NoChecks) -> list[str]:

@@ -3,9 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import launcher
 import pytest
 from hypothesis import settings
 
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -18,10 +20,12 @@ def own_data_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def memopro():
-    """Runs the command as a user would."""
+def memopro(request):
+    """Runs the command as a user would. Real models get a process that has imported nothing."""
 
     def run(*args, stdin=""):
+        if sys.platform == "linux" and not request.node.get_closest_marker("models"):
+            return launcher.run(list(map(str, args)), stdin)
         command = [sys.executable, "-m", "memopro", *map(str, args)]
         return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=1500)
 

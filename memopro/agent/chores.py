@@ -12,7 +12,8 @@ _IDLE_S, _CLOSING_S = 0.5, 3
 class Chore:
     """Calls `work` in a thread until it is closed, with a pause whenever `work` says that it found nothing to do."""
 
-    def __init__(self, work: Callable[[], bool]) -> None:
+    def __init__(self, work: Callable[[], bool], idle_s: float = _IDLE_S) -> None:
+        self._idle_s = idle_s
         self._work, self._closed, self._called_off = work, threading.Event(), threading.Event()
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -39,7 +40,7 @@ class Chore:
         stop_signal.set(self._called_off)
         try:
             with suppress(StoppedError):
-                while not self._closed.wait(0 if self._work() else _IDLE_S):
+                while not self._closed.wait(0 if self._work() else self._idle_s):
                     pass
         except Exception as error:
             self._failure = error

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
-from memopro.agent.grammar import NO_REMINDER
+from memopro.agent.grammar import NO_REMINDER, one_sentence
 from memopro.agent.sight import Sight
 from memopro.models.chat import Message
 from memopro.models.prompts import render
@@ -54,8 +54,9 @@ def brief_round(
     seen = [name if sight.margins.get(name, _CLEAR_MARGIN) >= _CLEAR_MARGIN else f"{name}?" for name in sight.objects]
     own = set(evidence.entries if evidence else ())
     spoken = any(one.evidence and own & set(one.evidence.entries) for one in said)
-    frame = view.frames[-1].image
-    return render(PROMPTS / "brief.txt", [frame], seen=seen, evidence=evidence, said=spoken)
+    # A reminder is one sentence, and a small model that is shown two copies both.
+    frame, note = view.frames[-1].image, one_sentence(evidence.entries[0].text if evidence else "")
+    return render(PROMPTS / "brief.txt", [frame], seen=seen, evidence=evidence, note=note, said=spoken)
 
 
 ROUNDS: dict[str, Round] = {"full": deciding_round, "brief": brief_round}

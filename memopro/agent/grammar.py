@@ -74,6 +74,13 @@ def parse_sentence(reply: str) -> str:
     return sentence
 
 
+def one_sentence(text: str) -> str:
+    """Any text as the body of a reminder, with room left for an opening word and the full stop."""
+    text = re.sub(r'["\\|_<>]', " ", text)
+    text = re.sub(r"[!?]+|(?<!Dr)(?<!Mr)(?<!Mrs)(?<!Ms)(?<!St)\.+(?!\d)", ";", text)
+    return " ".join([word for word in text.split() if word.isprintable()][: MAX_WORDS - 2]).rstrip(";,:. ")
+
+
 def _split(reply: str) -> tuple[str, str]:
     reason, _, answer = reply.rpartition("|")
     return " ".join(reason.split()), answer.strip()

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from memopro.cli import bench, doctor, inbox, loops, memory, queries, serve, train, watch
+from memopro.cli import bench, chat, doctor, inbox, loops, memory, notebook, queries, serve, train, watch
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 
@@ -27,6 +27,11 @@ for command in (
     loops.loops,
     inbox.inbox,
     serve.serve,
+    chat.chat,
+    notebook.notebook,
+    notebook.dream,
+    notebook.connect,
+    chat.mcp,
     memory.forget,
     memory.export,
     memory.rebuild,

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened
+from memopro.cli.chat import confirming
+from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened_notebook
 from memopro.cli.output import remark, result
 from memopro.errors import InputError
 
@@ -41,23 +42,28 @@ def inbox(
     as_json: Json = False,
 ) -> None:
     """List the proposals, or run, edit, reject, finish or snooze one. `refused` shows what was held back."""
+    from memopro.noticing import raise_changes
+    from memopro.talking import runner
+
     assembly, words = assemble(config, settings), words or []
     if action in (Action.list, Action.refused) and words:
         raise InputError(f"`memopro inbox {action}` takes no other words.")
-    with opened(assembly, memory) as remembered, closing((box := assembly.inbox(remembered)).record):
+    with opened_notebook(assembly, memory) as book, closing((box := assembly.inbox(book.memory)).record):
         if action in (Action.mute, Action.unmute):
             muted = box.mute(" ".join(words), action is Action.mute) if words else box.record.muted()
             result(as_json, {"muted": muted}, f"Muted: {', '.join(muted) or 'nothing'}.")
         elif action is Action.refused:
             _show_refusals(box, as_json)
         elif action is Action.list:
-            box.raise_due(asked=True)
+            if assembly.config.proposals.checks:
+                box.raise_due(asked=True)
+                list(raise_changes(assembly.sources(book), book.memory, box, asked=True))
             _show(box, box.proposals(everything), as_json)
         else:
-            _show(box, [_act(box, action, words, length, None)], as_json)
+            _show(box, [_act(box, action, words, length, runner(assembly, book, confirming()))], as_json)
 
 
-def _act(box: "Inbox", action: Action, words: list[str], length: str, runner: "Runner | None") -> "Proposal":
+def _act(box: "Inbox", action: Action, words: list[str], length: str, runner: "Runner") -> "Proposal":
     from memopro.proposals.inbox import hours_of
 
     if not (words and words[0].isdecimal() and len(words[0]) < 19) or (len(words) > 1) != (action is Action.edit):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, opened
+from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, opened, opened_notebook
 from memopro.cli.output import progress, remark, result
 from memopro.errors import InputError
 from memopro.files import check_writable, write_whole
@@ -67,16 +67,26 @@ def remember(
 
 def forget(
     ids: Annotated[list[str], Argument(help="Entry ids, as `search` and `loops` show them.")],
+    purge: Annotated[bool, Option("--purge", help="Rewrite the notebook's Git history without them too.")] = False,
     memory: Folder = None,
     config: Profile = "cpu",
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
     """Delete entries, and all that was derived from them."""
-    with opened(assemble(config, settings), memory) as remembered:
-        for entry in remembered.forget(ids):
-            still = f" (the line is still in {entry.origin}, and will not be read again)" if entry.origin else ""
+    from memopro.notebook import tending
+
+    with opened_notebook(assemble(config, settings), memory) as notebook:
+        gone = notebook.memory.forget(ids)
+        for entry in gone:
+            is_kept = entry.origin and not notebook.page_of(entry.origin)
+            still = f" (the line is still in {entry.origin}, and will not be read again)" if is_kept else ""
             result(as_json, entry.to_json(), f"Forgot {entry.id}: {entry.text}{still}")
+        texts = [entry.text for entry in gone]
+        if purge:
+            remark(f"Purged from {tending.purge(notebook, texts)} commit(s). Any clone or backup still has it.")
+        elif count := tending.commits_holding(notebook, texts):
+            remark(f'Git history still holds it, in {count} commit(s). Purge it: memopro notebook purge "ITS WORDS"')
 
 
 def export(

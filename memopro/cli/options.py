@@ -14,6 +14,7 @@ from memopro.errors import InputError
 if TYPE_CHECKING:
     from memopro.assembly import Assembly
     from memopro.memory.memory import Memory
+    from memopro.notebook.notebook import Notebook
 
 
 class Mode(StrEnum):
@@ -22,13 +23,17 @@ class Mode(StrEnum):
 
 
 Profile = Annotated[
-    str, Option("--config", metavar="NAME|FILE", help="cpu, gpu, vllm, ollama, openai, paper, or a YAML file.")
+    str,
+    Option("--config", metavar="NAME|FILE", help="cpu, gpu, vllm, ollama, openai, anthropic, paper, or a YAML file."),
 ]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated.")
 ]
 Folder = Annotated[
     Path | None, Option("--memory", metavar="DIR", help="The memory's folder. [default: your data folder]")
+]
+Workspace = Annotated[
+    Path | None, Option(metavar="DIR", help="A project's folder, which has notes of its own beside yours.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one line of JSON for each result.")]
 ModeOption = Annotated[Mode | None, Option("--mode", help="Decide every 2 s on four frames, or every second on one.")]
@@ -54,7 +59,16 @@ def assemble(
 
 @contextmanager
 def opened(assembly: "Assembly", folder: Path | None, create: bool = False) -> Iterator["Memory"]:
-    """Only adding to a memory makes one: a mistyped folder must not look like an empty memory."""
+    with opened_notebook(assembly, folder, create) as notebook:
+        yield notebook.memory
+
+
+@contextmanager
+def opened_notebook(assembly: "Assembly", folder: Path | None, create: bool = False) -> Iterator["Notebook"]:
+    """Edits to it are taken in first, and its checklist is brought up to date last.
+
+    Only adding to a memory makes one: a mistyped folder must not look like an empty memory.
+    """
     from platformdirs import user_data_path
 
     from memopro.memory.store import FILE_NAME
@@ -63,5 +77,7 @@ def opened(assembly: "Assembly", folder: Path | None, create: bool = False) -> I
     if not (create or os.path.exists(folder / FILE_NAME)):  # noqa: PTH110 - it does not raise on a closed folder
         raise InputError(f"There is no memory in {folder}. Make one with `memopro remember`, or check --memory.")
     memory = assembly.memory(folder)
-    with closing(memory.store):
-        yield memory
+    with closing(memory.store), closing(assembly.notebook(memory)) as notebook:
+        notebook.keep_up()
+        yield notebook
+        notebook.keep_up()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened
+from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened, opened_notebook
 from memopro.cli.output import result
 from memopro.errors import InputError
 
@@ -23,10 +23,11 @@ def search(
 ) -> None:
     """Find entries, best first."""
     assembly = assemble(config, settings)
-    with opened(assembly, memory) as remembered:
-        retriever = assembly.retriever(remembered)
+    with opened_notebook(assembly, memory) as notebook:
+        retriever = assembly.retriever(notebook.memory)
         for asked in _queries(query):
             hits = retriever.search(asked, k) if asked else []
+            notebook.used([hit.entry for hit in hits[:3]])
             rows = [
                 {"id": h.entry.id, "text": h.entry.text, "time": h.entry.time.isoformat(), "score": round(h.score, 4)}
                 for h in hits

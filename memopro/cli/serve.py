@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened
+from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened_notebook
 from memopro.cli.output import result
 
 
@@ -28,9 +28,9 @@ def serve(
 
     access = access_for(host, allow_host or [])
     check_certificate(cert, key)
-    with listen(host, port) as listener, opened(assembly, memory, create=True) as remembered:
+    with listen(host, port) as listener, opened_notebook(assembly, memory, create=True) as notebook:
         assembly.download()
-        with closing(Home(assembly, remembered)) as home, suppress(KeyboardInterrupt):
+        with closing(Home(assembly, notebook)) as home, suppress(KeyboardInterrupt):
             name = f"[{host}]" if ":" in host else host
             url = f"http{'s' * bool(cert)}://{name}:{listener.getsockname()[1]}"
             result(as_json, {"url": url}, f"Open {url}  Ctrl-C stops it.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from memopro.cli.options import DayFirst, Folder, Json, ModeOption, Profile, Settings, assemble, opened
+from memopro.cli.options import DayFirst, Folder, Json, ModeOption, Profile, Settings, assemble, opened_notebook
 from memopro.cli.output import progress, remark, result
 from memopro.errors import InputError
 from memopro.files import check_writable
@@ -56,6 +56,7 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Watch a video, a camera or a stream, and give each reminder as it comes."""
+    from memopro.assembly import keeping_up
     from memopro.memory.readers import read_path
     from memopro.outlets.delivery import delivering
     from memopro.report.files import saved
@@ -71,10 +72,12 @@ def watch(
         video = stack.enter_context(closing(open_source(source, assembly.config.video, live, seconds or math.inf)))
         notes = read_path(history, day_first) if history else None
         _check_outputs([trace, subtitles, report], inputs=[Path(video.name), history])
-        remembered = (
-            assembly.memory(None) if alone else stack.enter_context(opened(assembly, memory, bool(history) or record))
-        )
-        stack.callback(remembered.store.close)
+        if alone:
+            stack.callback((remembered := assembly.memory(None)).store.close)
+        else:
+            notebook = stack.enter_context(opened_notebook(assembly, memory, bool(history) or record))
+            remembered = notebook.memory
+            stack.enter_context(closing(keeping_up(notebook)))
         deliver = stack.enter_context(delivering(outlets))
         run, picture = stack.enter_context(saved(video, config, assembly.config, trace, subtitles, report))
         assembly.download()

@@ -14,7 +14,7 @@ class Section(BaseModel):
 
 
 class ModelSettings(Section):
-    """A model in this process, or, with `url`, behind an OpenAI-compatible server."""
+    """A model in this process, or, with `url`, behind a server."""
 
     name: str = Field(min_length=1)
     """A hub name or a folder, or the name that the server knows it by."""
@@ -32,7 +32,7 @@ class ModelSettings(Section):
     """In process, images are cut down to this many pixels a side. Smaller is faster, and shows less."""
 
     url: str | None = None
-    server: Literal["vllm", "ollama", "openai", "other"] = "other"
+    server: Literal["vllm", "ollama", "openai", "anthropic", "other"] = "other"
     key_variable: str = Field(default="MEMOPRO_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The environment variable that holds the server's key."""
 
@@ -55,6 +55,7 @@ class ModelSettings(Section):
 
 
 class EmbedderSettings(ModelSettings):
+    server: Literal["vllm", "ollama", "openai", "other"] = "other"
     pooling: Literal["mean", "first"] = "mean"
     query_prefix: str = ""
     passage_prefix: str = ""

@@ -11,7 +11,8 @@ from memopro.config.models import EmbedderSettings, ModelSettings, Section
 from memopro.config.profiles import explain, merge, nested, read_condition, read_profile
 
 Mode = Literal["window", "streaming"]
-_CHAT_ROLES = ("memory", "perceiver", "gate", "generator", "diary", "judge")
+Permission = Literal["allow", "ask", "deny"]
+_CHAT_ROLES = ("memory", "perceiver", "gate", "generator", "diary", "judge", "assistant")
 # How far each threshold moves between the least and the most sensitive.
 _SPOTTING_RANGE, _SPEAKING_RANGE = 2.4, 0.4
 
@@ -85,6 +86,39 @@ class ProposalSettings(Section):
         return hours
 
 
+class NotebookSettings(Section):
+    nli: ModelSettings
+    overview_lines: int = Field(ge=1)
+    archive_days: float = Field(gt=0)
+    dream_idle_minutes: float | None = Field(gt=0)
+    look_s: float = Field(ge=0)
+    idle_look_s: float = Field(ge=0)
+
+
+class ToolServer(Section):
+    command: tuple[str, ...] = ()
+    url: str | None = Field(default=None, pattern=r"^https?://[^@?]+$")
+    variables: tuple[str, ...] = ()
+    """The names of the environment variables that its command is given."""
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either a command, as a list of words, or a url")
+        return self
+
+
+class AssistantSettings(Section):
+    model: str
+    tools: bool
+    max_tokens: int = Field(ge=16)
+    max_calls: int = Field(ge=1, le=200)
+    tool_timeout_s: float = Field(gt=0)
+    servers: dict[str, ToolServer]
+    permissions: dict[str, Permission]
+    run_permissions: dict[str, Permission]
+
+
 class DiarySettings(Section):
     model: str
 
@@ -112,6 +146,8 @@ class Config(Section):
     gate: GateSettings
     generator: GeneratorSettings
     proposals: ProposalSettings
+    notebook: NotebookSettings
+    assistant: AssistantSettings
     diary: DiarySettings
     oracle: OracleSettings
     judge: JudgeSettings
@@ -148,8 +184,8 @@ class Config(Section):
         for key, name in (roles | {"generator.writer": self.generator.writer}).items():
             if name not in self.models:
                 raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
-        if self.memory.reader.url or self.perceiver.spotter.url or self.judge.nli.url:
-            raise ValueError("the reader, the spotter and the NLI judge run in process, and take no url")
+        if self.memory.reader.url or self.perceiver.spotter.url or self.judge.nli.url or self.notebook.nli.url:
+            raise ValueError("the reader, the spotter and the NLI models run in process, and take no url")
         if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
             raise ValueError("the spotter and the ledger gate need memory.ledger to be true")
         return self

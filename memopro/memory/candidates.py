@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from memopro.memory.entry import CAMERA
+from memopro.memory.entry import OBSERVERS
 from memopro.memory.extraction import Matter
 from memopro.memory.store import Db, among, unpack
 from memopro.memory.words import stems
@@ -63,8 +63,8 @@ def _likely(db: Db, matters: Sequence[Matter], since: int) -> Iterator[tuple[int
     matters = [matter for matter in matters if matter.entry.key in own]  # a writer may have removed some
     vectors = unpack([own[matter.entry.key] for matter in matters])
     columns = "key, time, rank, terms, salience, vector"
-    written = "WHERE entry > ? AND speaker IS NOT ?"
-    rows = db.execute(f"SELECT {columns} FROM features JOIN entries ON key = entry {written}", [since, CAMERA])
+    written = "WHERE entry > ? AND coalesce(speaker, '') NOT IN (?, ?)"
+    rows = db.execute(f"SELECT {columns} FROM features JOIN entries ON key = entry {written}", [since, *OBSERVERS])
     while found := rows.fetchmany(_BLOCK):
         block = _Block(found)
         for matter, vector in zip(matters, vectors, strict=True):

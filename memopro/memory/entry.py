@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, Literal
 
 Box = Literal["open", "ticked"]
-CAMERA = "camera"
-"""The speaker of a caption."""
+CAMERA, CHANGE = OBSERVERS = ("camera", "change")
+"""The speakers of a caption, and of a change in a connected file or page."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Entry:
         return self.time, self.rank
 
     @property
-    def is_caption(self) -> bool:
-        """A model's account of a picture can be searched, but is too unsure to open or settle a matter."""
-        return self.speaker == CAMERA
+    def is_observed(self) -> bool:
+        """A model's account of a picture, or a stranger's page, can be searched, but opens and settles no matter."""
+        return self.speaker in OBSERVERS
 
     @property
     def line(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from memopro.memory.entry import CAMERA
+from memopro.memory.entry import OBSERVERS
 from memopro.memory.extraction import EPISODE_GAP_S
 from memopro.memory.graph import Graph
 from memopro.memory.store import Db, unpack
@@ -51,8 +51,8 @@ class Index:
         return np.clip(1 - days / 365, 0, 1).astype(np.float32)
 
     @cached_property
-    def captions(self) -> NDArray[np.bool_]:
-        return (self.speaker_names == CAMERA)[self.speakers]
+    def observed(self) -> NDArray[np.bool_]:
+        return np.isin(self.speaker_names, OBSERVERS)[self.speakers]
 
     @cached_property
     def episode_norms(self) -> Scores:

@@ -90,7 +90,7 @@ class Indexer:
     def _index(self, batch: Sequence[Entry]) -> None:
         vectors = self._embedder.passages([entry.line for entry in batch])
         found = self._extractor.extract(batch, vectors)
-        found.matters = [matter for matter in found.matters if matter.entry.box or not matter.entry.is_caption]
+        found.matters = [matter for matter in found.matters if matter.entry.box or not matter.entry.is_observed]
         self._save(found, batch, vectors)
 
     def _save(self, found: Extraction, batch: Sequence[Entry], vectors: Vectors) -> None:

@@ -29,6 +29,8 @@ class Memory:
         self._snapshots: dict[str, tuple[int, Any]] = {}
         self.on_forget: list[Callable[[Sequence[Entry]], None]] = []
         """For whatever keeps an entry's words outside the store."""
+        self.on_correct: list[Callable[[Entry, str], bool]] = []
+        """Each says whether it has rewritten the entry's file, and had that read again."""
 
     def remember(
         self, inputs: Sequence[Sequence[Source]], now: datetime, progress: Progress = unwatched
@@ -42,11 +44,12 @@ class Memory:
         return tallies
 
     def forget(self, ids: Sequence[str]) -> list[Entry]:
+        with self.store.reading() as db:
+            found = [entries.by_id(db, entry_id) for entry_id in dict.fromkeys(ids)]
+        # First, so that a failure can be mended by forgetting again, and outside the lock, since they take their own.
+        for follow in self.on_forget:
+            follow(found)
         with self.store.sole_writer():
-            with self.store.reading() as db:
-                found = [entries.by_id(db, entry_id) for entry_id in dict.fromkeys(ids)]
-            for follow in self.on_forget:  # first, so that a failure can be mended by forgetting again
-                follow(found)
             with self.store.writing() as db:
                 intake.forget(db, found)
             self.store.scrub()
@@ -59,9 +62,13 @@ class Memory:
         return found
 
     def correct(self, entry_id: str, text: str) -> Entry:
-        """New words for an entry. It keeps its id, its time and the owner's decision on it."""
+        """New words for an entry. It keeps its id, its time and the owner's decision, unless its file is rewritten."""
+        self._indexer.check()
+        with self.store.reading() as db:
+            old = entries.by_id(db, entry_id)
+        if any(rewrite(old, text) for rewrite in self.on_correct):
+            return next((entry for entry in self.entries() if entry.text == text), old)
         with self.store.sole_writer():
-            self._indexer.check()
             with self.store.writing() as db:
                 intake.correct(db, entries.by_id(db, entry_id), text)
             self.store.scrub()
@@ -106,6 +113,16 @@ class Memory:
         """Those that are there."""
         with self.store.reading() as db:
             return [entry for one in dict.fromkeys(ids) for entry in entries.select(db, "WHERE id = ?", one)]
+
+    def origins(self, wanted: Sequence[Entry]) -> dict[Entry, list[str | None]]:
+        """Every file that holds each."""
+        query = "SELECT nullif(origin, '') FROM owners WHERE entry = ?"
+        with self.store.reading() as db:
+            return {entry: [origin for (origin,) in db.execute(query, [entry.key])] for entry in wanted}
+
+    def holds(self, origin: str | None) -> bool:
+        with self.store.reading() as db:
+            return bool(db.execute("SELECT 1 FROM owners WHERE origin = ?", [origin]).fetchone())
 
     def newest_key(self) -> int:
         with self.store.reading() as db:

@@ -114,7 +114,7 @@ class RagRetriever(Retriever):
             return Recall()
         rows, cosines = index.nearest(self._memory.embedder.queries([", ".join(objects)])[0], len(index))
         # An event's vector is the direction of its lines' sum, so no event is too long for the embedder.
-        rows, cosines = rows[~index.captions[rows]], cosines[~index.captions[rows]]
+        rows, cosines = rows[~index.observed[rows]], cosines[~index.observed[rows]]
         events, norms = index.episodes[rows], index.episode_norms
         nearest = np.argsort(-np.bincount(events, cosines, len(norms)) / norms, kind="stable")[: self._k]
         chosen = np.concatenate([np.flatnonzero(events == event)[:_LINES_AN_EVENT] for event in nearest])
@@ -132,7 +132,7 @@ class GraphRetriever(Retriever):
             return Recall()
         seen = list(zip(objects, self._memory.embedder.queries(objects), strict=True))
         ranked = [
-            self._rank(name, vector, max(self._k, _ENTRIES_BEHIND_FACTS), ranking.OBJECTS, captions=False)
+            self._rank(name, vector, max(self._k, _ENTRIES_BEHIND_FACTS), ranking.OBJECTS, observed=False)
             for name, vector in seen
         ]
         # The objects take turns, so that a common one does not crowd out the rest.
@@ -143,11 +143,11 @@ class GraphRetriever(Retriever):
         leads.sort(key=lambda lead: (not lead.named, not lead.near))
         return Recall(tuple(hits[: self._k]), tuple(leads), self._facts(hits[:_ENTRIES_BEHIND_FACTS]), revision)
 
-    def _rank(self, query: str, vector: Vectors, k: int, weights: ranking.Weights, captions: bool = True) -> list[Hit]:
+    def _rank(self, query: str, vector: Vectors, k: int, weights: ranking.Weights, observed: bool = True) -> list[Hit]:
         index = self._memory.index()
         scores = ranking.score(index, query, vector, weights, self._memory.embedder.settings.related, date.today())
-        if not captions:
-            scores[index.captions] = 0
+        if not observed:
+            scores[index.observed] = 0
         rows = ranking.best(scores, k)
         return self._hits(index.keys[rows].tolist(), scores[rows].tolist())
 

@@ -48,6 +48,11 @@ stop_signal: ContextVar[Event | None] = ContextVar("stop_signal", default=None)
 """A thread may put an event here. Once that is set, a model in this process gives up the thread's reply."""
 
 
+def check_stop_signal(*_: object) -> None:
+    if (signal := stop_signal.get()) and signal.is_set():
+        raise StoppedError
+
+
 class ChatModel(Protocol):
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
         """Answer at temperature 0. An empty or cut-off reply raises ReplyError, and a model out of reach ModelError."""

@@ -4,11 +4,14 @@ import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
+from typing import Any
 
 from memopro.config.models import ModelSettings
+from memopro.models import prompted_tools
 from memopro.models.chat import ChatModel, Form, Message, Reply, StoppedError
 from memopro.models.hub import identity
 from memopro.models.journal import kept
+from memopro.models.tools import Remark, Tool
 
 
 class DeferredChat:
@@ -22,13 +25,23 @@ class DeferredChat:
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
         return Reply(**kept(lambda: [self._identity, messages, form], lambda: asdict(self._ask(messages, form))))
 
+    def converse(self, system: str, remarks: Sequence[Remark], tools: Sequence[Tool], max_tokens: int) -> Remark:
+        if not self._settings.url:
+            return prompted_tools.converse(self, system, remarks, tools, max_tokens)
+        with self._turn:
+            return self._opened().converse(system, remarks, tools, max_tokens)
+
     def _ask(self, messages: Sequence[Message], form: Form) -> Reply:
-        with self._lock:
-            self._model = self._model or _open(self._settings)
+        model = self._opened()
         with self._turn:
             if self._stopping.is_set():
                 raise StoppedError
-            return self._model.reply(messages, form)
+            return model.reply(messages, form)
+
+    def _opened(self) -> Any:
+        with self._lock:
+            self._model = self._model or _open(self._settings)
+            return self._model
 
     @cached_property
     def _identity(self) -> object:
@@ -36,6 +49,10 @@ class DeferredChat:
 
 
 def _open(settings: ModelSettings) -> ChatModel:
+    if settings.url and settings.server == "anthropic":
+        from memopro.models.anthropic_chat import AnthropicChat
+
+        return AnthropicChat(settings)
     if settings.url:
         from memopro.models.server import ServerChat
 

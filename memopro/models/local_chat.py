@@ -12,7 +12,7 @@ from memopro.config.models import ModelSettings
 from memopro.errors import ReplyError
 from memopro.models import smolvlm
 from memopro.models.adapter import with_adapter
-from memopro.models.chat import Form, Message, Reply, StoppedError, stop_signal
+from memopro.models.chat import Form, Message, Reply, check_stop_signal
 from memopro.models.constraint import Constraint, vocabulary
 from memopro.models.device import place
 from memopro.models.encoding import Encoder
@@ -41,7 +41,7 @@ class LocalChat:
         placement.finish(self._model, settings)
         for layer in self._model.modules():
             if isinstance(layer, transformers.GradientCheckpointingLayer):  # the base of every model's blocks
-                layer.register_forward_pre_hook(_check_stop_signal)
+                layer.register_forward_pre_hook(check_stop_signal)
         if encoder.is_smolvlm:
             smolvlm.encode_images_once(self._model.model.vision_model)
         # Other vision models place tokens by the images before them, and cannot start from the middle of a prompt.
@@ -108,8 +108,3 @@ class LocalChat:
     @cached_property
     def _vocabulary(self) -> Any:
         return vocabulary(self._tokenizer, self._model.config.get_text_config().vocab_size, self._ends)
-
-
-def _check_stop_signal(*_: Any) -> None:
-    if (signal := stop_signal.get()) and signal.is_set():
-        raise StoppedError

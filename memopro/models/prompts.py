@@ -20,13 +20,13 @@ def render(prompt: Path, images: Sequence[Image] = (), **values: Any) -> list[Me
     return [*earlier, Message(last.role, last.text, tuple(images))]
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     """Keep a note from posing as part of the prompt: as a line of its own, or as a control token such as <image>."""
     return " ".join(str(value).split()).replace("<", "‹").replace(">", "›")
 
 
 @cache
 def _parse(prompt: Path) -> list[tuple[Any, Template]]:
-    environment = Environment(finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(finalize=as_text, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     _, *parts = _ROLE.split(prompt.read_text("utf-8"))
     return [(role, environment.from_string(body)) for role, body in zip(parts[::2], parts[1::2], strict=True)]

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError
 from memopro.models.chat import Form, Message, Reply
-from memopro.models.server_dialects import chat_fields, is_wrapped, wire_messages
+from memopro.models.server_dialects import chat_fields, is_wrapped, wire_messages, wire_remark
 from memopro.models.server_endpoint import Endpoint, json_object
+from memopro.models.tools import Call, Remark, Tool
 
 EMBEDDING_BATCH = 32  # Not fitted: small enough for any server's limit and for one deadline.
 
@@ -62,6 +64,24 @@ class ServerChat:
         if is_wrapped(self._settings, form):
             text = self._unwrap(text)
         return Reply(self._choice(text, form.choices) if form.choices else text)
+
+    def converse(self, system: str, remarks: Sequence[Remark], tools: Sequence[Tool], max_tokens: int) -> Remark:
+        form, listed = Form(max_tokens), [{"type": "function", "function": asdict(tool)} for tool in tools]
+        messages = [{"role": "system", "content": system}, *map(wire_remark, remarks)]
+        fields = chat_fields(self._settings, form) | ({"tools": listed} if tools else {})
+        body = self._endpoint.post("chat.completions", messages=messages, extra_body=fields)
+        message, stop = self._message(body)
+        if not (calls := message.get("tool_calls")) or stop not in ("tool_calls", "stop"):
+            return Remark("assistant", self._complete_text(body, form))
+        text = (message.get("content") or "").rpartition("</think>")[2].strip()
+        return Remark("assistant", text, tuple(map(self._call, calls if isinstance(calls, list) else [calls])))
+
+    def _call(self, call: object) -> Call:
+        match call:
+            case {"id": str(number), "function": {"name": str(name), "arguments": str(text)}}:
+                if (arguments := json_object(text or "{}")) is not None:
+                    return Call(number, name, arguments)
+        raise self._endpoint.bad_reply("a tool call is malformed", json.dumps(call))
 
     def _complete_text(self, body: dict[str, Any], form: Form) -> str:
         message, stop = self._message(body)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from PIL.Image import Image
 
 from memopro.config.models import ModelSettings
 from memopro.models.chat import Form, Message
+from memopro.models.tools import Remark
 
 JPEG_QUALITY = 90  # Not fitted: high enough to keep small print legible.
 WRAPPER_TOKENS = 24  # Not fitted: {"reply": ""} takes under 10, and models pad it with white space.
@@ -42,6 +44,16 @@ def is_wrapped(settings: ModelSettings, form: Form) -> bool:
 
 def wire_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
     return [{"role": message.role, "content": _content(message)} for message in messages]
+
+
+def wire_remark(remark: Remark) -> dict[str, Any]:
+    if remark.role == "tool":
+        return {"role": "tool", "tool_call_id": remark.calls[0].id, "content": remark.text}
+    calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
+        for call in remark.calls
+    ]
+    return {"role": remark.role, "content": remark.text} | ({"tool_calls": calls} if calls else {})
 
 
 def _token_cap(settings: ModelSettings, form: Form) -> int:
@@ -93,14 +105,17 @@ def _is_closed(node: object) -> bool:
 def _content(message: Message) -> str | list[dict[str, Any]]:
     if not message.images:
         return message.text
-    images = [{"type": "image_url", "image_url": {"url": _data_uri(image)}} for image in message.images]
+    images = [
+        {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{jpeg_base64(image)}"}}
+        for image in message.images
+    ]
     return [*images, {"type": "text", "text": message.text}]
 
 
-def _data_uri(image: Image) -> str:
+def jpeg_base64(image: Image) -> str:
     """The bytes depend on the pixels alone, so that a server's prefix cache can recognise a frame."""
     pixels = image.convert("RGB")
     pixels.info = {}  # Pillow would copy a comment into the file
     jpeg = io.BytesIO()
     pixels.save(jpeg, "JPEG", quality=JPEG_QUALITY)
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
+    return base64.b64encode(jpeg.getvalue()).decode()

@@ -12,26 +12,28 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from operator import attrgetter
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ModelError, ReplyError, TooLargeError
 from memopro.models.meter import count_call
+from memopro.models.server_clients import Client, connect
 
-Route = Literal["chat.completions", "embeddings"]
+Route = Literal["chat.completions", "embeddings", "messages"]
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8.0  # The OpenAI client's own backoff.
 QUOTE_LENGTH = 200
 
 # Servers disagree on the status of these refusals, so their words decide. Asking again cures none of them.
-_TOO_LONG = r"context[ _](length|size|window)|max(imum)?[ _-]model[ _-]len"
+_TOO_LONG = r"context[ _](length|size|window)|max(imum)?[ _-]model[ _-]len|prompt is too long"
 _REMEDIES = {
-    r"insufficient_quota|exceeded your current quota": "The account's quota is spent: add credit or raise its limit.",
+    r"insufficient_quota|exceeded your current quota|credit balance is too low": (
+        "The account's quota is spent: add credit or raise its limit."
+    ),
     r"at most \d+ image|too many images|only supports one image": (
         "Send fewer frames, or raise the server's image limit (vLLM: --limit-mm-per-prompt)."
     ),
     _TOO_LONG: ("Send fewer or smaller frames, or give the server a longer context."),
-    r"model_not_found|\bmodel\b.*(not found|does not exist)|is pinned to": (
+    r"model_not_found|not_found_error.*model|\bmodel\b.*(not found|does not exist)|is pinned to": (
         "Set the model's name, or its adapter, to one that the server lists under /models."
     ),
 }
@@ -57,11 +59,11 @@ class Endpoint:
         self._settings, self._sleep, self._clock = settings, sleep, clock
         self._key = self._read_key()
         self._lock = threading.Lock()
-        self._client: Any = None
+        self._client: Client | None = None
 
     def post(self, route: Route, **arguments: Any) -> dict[str, Any]:
         """The JSON object that the server answers with, retried within the deadline."""
-        create = attrgetter(route)(self._connect()).with_streaming_response.create
+        create = attrgetter(route)(self._connect().client).with_streaming_response.create
         deadline = self._clock() + self._settings.timeout_s
         attempts = 0
         while True:
@@ -69,7 +71,9 @@ class Endpoint:
             attempts += 1
             body = json_object(answer.text)
             if answer.status is not None:
-                count_call(_tokens(body, "prompt_tokens"), _tokens(body, "completion_tokens"))
+                count_call(
+                    _tokens(body, "prompt_tokens", "input_tokens"), _tokens(body, "completion_tokens", "output_tokens")
+                )
             if answer.status == 200:
                 if body is None:
                     raise self.bad_reply("the answer is not a JSON object", answer.text)
@@ -87,50 +91,26 @@ class Endpoint:
     def _read_key(self) -> str:
         variable = self._settings.key_variable
         key = os.environ.get(variable, "").strip()
-        if not key and self._settings.server == "openai":
+        if not key and self._settings.server in ("openai", "anthropic"):
             raise ModelError(f"{self.label} needs a key. Put it in {variable}.")
         if not re.fullmatch(r"[!-~]*", key):
             raise ModelError(f"{self.label}: {variable} holds a space or a character that no key has. Set it again.")
         return key
 
-    def _connect(self) -> Any:
+    def _connect(self) -> Client:
         with self._lock:
-            if self._client is None:
-                import openai
-
-                # Frames go to the configured address only: no redirects, and no proxy for local plain HTTP.
-                address = urlsplit(self._settings.url)
-                local = address.hostname in ("localhost", "127.0.0.1", "::1")
-                plain = local and address.scheme == "http"  # no certificates to load, which is slow
-                http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain)
-                # Without some key the client would take OPENAI_API_KEY. The real one is sent by _headers.
-                self._client = openai.OpenAI(
-                    base_url=self._settings.url, api_key="unused", max_retries=0, http_client=http
-                )
+            self._client = self._client or connect(self._settings, self._key)
             return self._client
-
-    def _headers(self) -> dict[str, Any]:
-        from openai import Omit
-
-        withheld = []
-        if self._settings.server != "openai":
-            # The client fills these from OPENAI_* variables, which are no business of another server.
-            custom = re.findall(r"^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.MULTILINE)
-            withheld = ["OpenAI-Organization", "OpenAI-Project", *custom]
-        omitted = {name: Omit() for name in withheld if name.lower() != "authorization"}
-        return {**omitted, "Authorization": f"Bearer {self._key}" if self._key else Omit()}
 
     def _attempt(self, create: Callable[..., Any], arguments: dict[str, Any], deadline: float) -> _Answer:
         """Failures are returned, never chained: the client's exceptions can hold the key."""
-        import openai
-
-        timeout = max(deadline - self._clock(), 0.001)
+        client, timeout = self._connect(), max(deadline - self._clock(), 0.001)
         try:
-            with create(model=self.model, extra_headers=self._headers(), timeout=timeout, **arguments) as response:
+            with create(model=self.model, extra_headers=client.headers, timeout=timeout, **arguments) as response:
                 return self._receive(response, deadline)
-        except openai.APIStatusError as error:
+        except client.library.APIStatusError as error:
             return _Answer(error.status_code, error.response.text, error.response.headers)
-        except openai.APIConnectionError as error:
+        except client.library.APIConnectionError as error:
             return _Answer(None, str(error.__cause__ or error))
 
     def _receive(self, response: Any, deadline: float) -> _Answer:
@@ -198,10 +178,9 @@ def json_object(text: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _tokens(body: dict[str, Any] | None, kind: str) -> int:
+def _tokens(body: dict[str, Any] | None, *names: str) -> int:
     usage = (body or {}).get("usage")
-    count = usage.get(kind) if isinstance(usage, dict) else None
-    return count if isinstance(count, int) else 0
+    return next((usage[name] for name in names if isinstance(usage, dict) and isinstance(usage.get(name), int)), 0)
 
 
 def _complaint(text: str) -> str:

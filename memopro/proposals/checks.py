@@ -103,7 +103,7 @@ class Checks(NoChecks):
         return outcome
 
     def _unfounded(self, draft: Reminder) -> Refusal | None:
-        if not (evidence := draft.evidence) or all(entry.is_caption and not entry.box for entry in evidence.entries):
+        if not (evidence := draft.evidence) or all(entry.is_observed and not entry.box for entry in evidence.entries):
             return Refusal("worth", "It rests on nothing that you noted.")
         if reason := unsupported(draft.text, evidence):
             return Refusal("validation", reason)
@@ -128,8 +128,8 @@ class Checks(NoChecks):
         repeat = _is_repeat(proposal) and not news
         if refusal := self._pace(repeat, gap_s):
             return refusal
-        text = proposal.text if proposal and proposal.edited and not news else draft.text
-        text = f"{history.what_changed(news)} {text}" if news else text
+        text = proposal.text if proposal and proposal.edited and not news and origin != "change" else draft.text
+        text = f"{history.what_changed(news)} {text}" if news and not news.is_observed else text  # that draft opens so
         proposal = proposal or record.add(text, name, origin)
         record.cite(proposal, vectors.items())
         record.raise_(proposal, repeat, text=text, origin=origin, edited=proposal.edited and not news)

@@ -13,8 +13,8 @@ from memopro.memory.phrases import entity_name
 from memopro.memory.readers.text import clean
 from memopro.proposals import due
 from memopro.proposals.checks import Checks
-from memopro.proposals.drafts import Reminder
-from memopro.proposals.proposal import Proposal, local, mark
+from memopro.proposals.drafts import Refusal, Reminder
+from memopro.proposals.proposal import Origin, Proposal, local, mark
 from memopro.proposals.record import Record
 
 MAX_TEXT, MAX_SNOOZE_HOURS = 1000, 24 * 366
@@ -31,12 +31,13 @@ class Inbox:
 
     def raise_due(self, asked: bool) -> list[Reminder]:
         """Whatever the memory has to raise by itself, which is usually nothing. `asked`: the wearer is looking."""
-        checks, raised = Checks(self._settings, self._memory, self.record), []
-        for draft, origin in list(due.drafts(self._memory, self.record)):
-            since = min((abs(self.record.clock() - when) for when, _ in self.record.raisings()), default=math.inf)
-            if isinstance(outcome := checks.propose(draft, origin, None if asked else since), Reminder):
-                raised.append(outcome)
-        return raised
+        outcomes = [self.propose(*draft, asked) for draft in list(due.drafts(self._memory, self.record))]
+        return [outcome for outcome in outcomes if isinstance(outcome, Reminder)]
+
+    def propose(self, draft: Reminder, origin: Origin, asked: bool) -> Reminder | Refusal:
+        """For a draft that no watch made. Its gap is counted from any reminder at all."""
+        since = min((abs(self.record.clock() - when) for when, _ in self.record.raisings()), default=math.inf)
+        return Checks(self._settings, self._memory, self.record).propose(draft, origin, None if asked else since)
 
     def proposals(self, everything: bool = False) -> list[Proposal]:
         """One whose loop was closed some other way, by a note or a tick, is done."""

@@ -44,7 +44,7 @@ def load_base(recipe: Recipe, encoder: Encoder) -> Policy:
     model.name_or_path = model.config.name_or_path = settings.name  # for the adapter's config, not this disk's path
     if shares := recipe.share and encoder.is_smolvlm:
         smolvlm.encode_images_once(model.model.vision_model, _KEPT_IMAGES)
-        read_shared_tokens_once(model.model.text_model)
+        read_shared_tokens_once(model, encoder.end_tokens(model))
     return Policy(model, encoder, shares)
 
 

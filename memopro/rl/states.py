@@ -68,9 +68,13 @@ def by_kind(states: Sequence[State], seed: int) -> dict[Kind, list[State]]:
 
 
 def balanced(states: Sequence[State], seed: int) -> list[State]:
-    """Due and silent states alternate, and the silent kinds take turns, so that neither action pays by itself."""
+    """Due and silent states alternate, so that neither action pays by itself.
+
+    The silent kinds take turns. Half of those states hold evidence, or its presence alone would be reason to speak.
+    """
     due, *silent = by_kind(states, seed).values()
-    quiet = list(in_turn(silent))
+    halves = [list(in_turn([s for s in kind if bool(s.note) == hard] for kind in silent)) for hard in (True, False)]
+    quiet = list(in_turn(halves))
     return list(in_turn([due[: len(quiet) or None], quiet[: len(due) or None]]))
 
 

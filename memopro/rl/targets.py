@@ -26,10 +26,7 @@ _OWN_WORDS = re.compile(rf"\b({'|'.join(_TO_THE_WEARER)})\b", re.IGNORECASE)
 def reminder(note: str) -> str:
     """The note, said back to its writer. A small model learns to copy from a few examples, and then invents nothing."""
     text = _OWN_WORDS.sub(lambda found: _TO_THE_WEARER[found[0].lower()], note.replace("’", "'"))
-    text = re.sub(r'["\\|_<>]', " ", text)  # nor may it pose as a control token
-    text = re.sub(r"[!?]+|(?<!Dr)(?<!Mr)(?<!Mrs)(?<!Ms)(?<!St)\.+(?!\d)", ";", text)
-    words = [word for word in text.split() if word.isprintable()][: grammar.MAX_WORDS - 1]
-    return f"Remember: {' '.join(words).rstrip(';,:. ') or 'this'}."
+    return f"Remember: {grammar.one_sentence(text) or 'this'}."
 
 
 def speech(state: State, annotated: bool = False) -> str:

@@ -5,15 +5,18 @@ import shutil
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from memopro.agent.chores import Chore
-from memopro.assembly import Assembly
+from memopro.assembly import Assembly, keeping_up
 from memopro.errors import MemoproError
-from memopro.memory.memory import Memory
+from memopro.models.chat import StoppedError
+from memopro.notebook.notebook import Notebook
+from memopro.noticing import raise_changes
 from memopro.web.events import Events
 from memopro.web.notes import Notes
 from memopro.web.watches import Watches
@@ -24,18 +27,21 @@ _DUE_EVERY_S = 30
 
 
 class Home:
-    def __init__(self, assembly: Assembly, memory: Memory) -> None:
-        self.assembly, self.memory, self.events = assembly, memory, Events()
+    def __init__(self, assembly: Assembly, notebook: Notebook) -> None:
+        self.assembly, self.notebook, self.events = assembly, notebook, Events()
+        self.memory = memory = notebook.memory
         self.inbox, self.retriever = assembly.inbox(memory), assembly.retriever(memory)
         self.notes, self.watches = Notes(memory), Watches(memory)
         self.uploads = Path(tempfile.mkdtemp(prefix="memopro-"))  # its owner's alone
         self.searching = threading.Semaphore(2)  # more would only take the cores from a watch
         memory.on_forget.append(self.watches.forget)
         self._revision, self._looked, self._complaint = memory.store.revision(), -float("inf"), ""
-        self._chore = Chore(self._look_around)
+        self.last_asked, self._dreamt_at = time.monotonic(), -1
+        self._chores = [Chore(self._look_around), Chore(self._dream), keeping_up(notebook)]
 
     def close(self) -> None:
-        self._chore.close()
+        for chore in self._chores:
+            chore.close()
         self.watches.close()
         self.notes.close()
         self.inbox.record.close()
@@ -51,18 +57,50 @@ class Home:
                 self._looked = time.monotonic()
                 self._raise_due()
         except MemoproError as error:
-            if str(error) != self._complaint:
-                log.warning("%s", error)
-            self._complaint = str(error)
+            self._complain(error)
         return False
 
+    def _dream(self) -> bool:
+        """Once in each spell of idleness, if the memory has changed since the last."""
+        minutes, is_watching = (
+            self.assembly.config.notebook.dream_idle_minutes,
+            any(w.is_running for w in self.watches.all()),
+        )
+        if is_watching:
+            self.last_asked = time.monotonic()
+        if minutes is None or time.monotonic() - self.last_asked < 60 * minutes or self._dreamt_at == self._revision:
+            return False
+        try:
+            self.assembly.dream(self.notebook, partial(self._wake_if_asked, self.last_asked)).run()
+            self._dreamt_at = self.memory.store.revision()
+            self.events.send("memory")
+        except StoppedError:  # its verdicts are kept for the next
+            pass
+        except MemoproError as error:
+            self._complain(error)
+        self.last_asked = time.monotonic()
+        return False
+
+    def _wake_if_asked(self, idle_since: float, *_: object) -> None:
+        if self.last_asked != idle_since:
+            raise StoppedError
+
+    def _complain(self, error: MemoproError) -> None:
+        if str(error) != self._complaint:
+            log.warning("%s", error)
+        self._complaint = str(error)
+
     def _raise_due(self) -> None:
-        for said in self.inbox.raise_due(asked=False) if self.assembly.config.proposals.checks else []:
+        if not self.assembly.config.proposals.checks:
+            return
+        changes = raise_changes(self.assembly.sources(self.notebook), self.memory, self.inbox, asked=False)
+        for said in (*self.inbox.raise_due(asked=False), *changes):
             self.events.send("reminder", said.to_json() | {"watch": None, "proposal": said.proposal})
             self.events.send("inbox")
 
 
 async def _home(request: Request) -> Home:
+    request.app.state.home.last_asked = time.monotonic()
     return request.app.state.home
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from memopro.errors import InputError
 from memopro.proposals.proposal import Proposal
+from memopro.talking import runner
 from memopro.web.bodies import Body, Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
@@ -42,7 +43,9 @@ def snooze(id: int, home: AtHome, body: Snooze | None = None) -> dict[str, Any]:
 
 @router.post("/inbox/{id}/{action}")
 def answer(id: int, action: Literal["run", "reject", "done", "restore"], home: AtHome) -> dict[str, Any]:
-    """Done closes the loop. Restore undoes any of the others."""
+    """Run hands it to the assistant, and gives the `outcome`. Done closes the loop. Restore undoes the others."""
+    if action == "run":
+        return _changed(home, home.inbox.run(_found(home, id), runner(home.assembly, home.notebook, None)))
     return _changed(home, getattr(home.inbox, action)(_found(home, id)))
 
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query
 from memopro.memory.entry import Entry, Source
 from memopro.memory.neighbourhood import neighbourhood
 from memopro.memory.readers import read_text
+from memopro.notebook import tending
 from memopro.web.bodies import Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
@@ -30,6 +31,7 @@ def search(
     """Entries, best first."""
     with home.searching:
         hits = home.retriever.search(q, k)
+    home.notebook.used([hit.entry for hit in hits[:3]])
     return {"query": q, "hits": [_entry(hit.entry) | {"score": round(hit.score, 4)} for hit in hits]}
 
 
@@ -67,11 +69,13 @@ def correct(id: str, body: Words, home: AtHome) -> dict[str, Any]:
 
 
 @router.delete("/entries/{id:path}")
-def forget(id: str, home: AtHome) -> dict[str, Any]:
-    """Delete an entry, and all that was derived from it."""
+def forget(id: str, home: AtHome, purge: bool = False) -> dict[str, Any]:
+    """Delete an entry, and all that was derived from it. `commits` of the notebook still hold it, unless purged."""
     (entry,) = home.memory.forget([_found(home, id).id])
     home.events.send("inbox")
-    return _entry(entry)
+    if purge:
+        tending.purge(home.notebook, [entry.text])
+    return _entry(entry) | {"commits": tending.commits_holding(home.notebook, [entry.text])}
 
 
 def _note(body: Words) -> Source:

@@ -28,7 +28,8 @@ def serve(profile, tmp_path):
     @contextmanager
     def running(token=None):
         assembly = Assembly(Config.load(profile))
-        with listen("127.0.0.1", 0) as listener, closing(Home(assembly, assembly.memory(tmp_path / "m"))) as home:
+        notebook = assembly.notebook(assembly.memory(tmp_path / "m"))
+        with listen("127.0.0.1", 0) as listener, closing(Home(assembly, notebook)) as home:
             server = Server(home, Access(token))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()

@@ -3,6 +3,9 @@
 from footage import write_clip
 from playwright.sync_api import expect
 
+from memopro.notebook.dream import refresh_wiki
+from memopro.notebook.pages import Scope
+
 NASTY = "The tap drips <img src=x onerror=alert(1)> <b>badly</b>"
 
 
@@ -76,3 +79,20 @@ def test_notes_are_corrected_and_forgotten_and_failures_are_shown(page, serve, t
     expect(page.locator("#offline")).to_be_visible()
     page.get_by_role("link", name="Inbox").click()
     expect(page.locator("#proposals").get_by_role("button", name="Try again")).to_be_visible()
+
+
+def test_a_wiki_page_is_read_followed_and_edited_and_its_html_stays_text(page, client):
+    for text in ("The boiler is old <b>now</b>", "The boiler hums"):
+        client.home.notebook.write(text, Scope(), "heat")
+    refresh_wiki(client.home.notebook, Scope())
+    page.goto(client.url + "/#notebook")
+    page.locator("#pages").get_by_role("link", name="boiler").click()
+    expect(page.locator("#sheet")).to_contain_text("The boiler is old <b>now</b>")
+    page.get_by_role("button", name="Edit").click()
+    box = page.locator("dialog textarea")
+    box.fill(box.input_value() + "Sam services it. <img src=x> [x](javascript:alert(1))\n")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#sheet .prose")).to_contain_text("Sam services it. <img src=x>")
+    assert page.locator("#sheet img, #sheet b, #sheet a[href^=javascript]").count() == 0
+    page.locator("#sheet").get_by_role("link", name="heat").first.click()
+    expect(page.locator("#sheet")).to_contain_text("notes/heat.md")

@@ -23,7 +23,7 @@ grpo:
   all_wrong: hint
   skip_idle: true
   trainer:
-    learning_rate: 5.0e-5
+    learning_rate: 8.0e-5
     # The classic loss divides by a reply's length, so a short silence would teach four times as much as a reminder.
     loss_type: dr_grpo
     per_device_train_batch_size: 16

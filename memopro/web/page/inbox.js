@@ -6,7 +6,7 @@ import { $, ask, button, day, el, empty, faint, fill, load, minute, onSubmit, te
 const ORIGINS = { sight: "Seen", deadline: "Falling due", change: "Changed" };
 const SNOOZES = { 1: "An hour", 4: "Four hours", 24: "A day", 168: "A week", 720: "A month" };
 const TOLD = {
-  run: "Accepted.",
+  run: "Accepted. Its outcome is under Answered.",
   done: "Done. Its loop is closed.",
   reject: "Rejected. It will come back only if you note something new.",
   restore: "It is waiting again.",
@@ -37,7 +37,7 @@ function card(proposal) {
 
 function buttons({ id, text, state }) {
   const post = (action, body) => api("POST", `inbox/${id}/${action}`, body);
-  const answer = (label, action, kind = "") => button(label, () => post(action).then(() => toast(TOLD[action])).finally(refresh), kind);
+  const answer = (label, action, kind = "") => button(label, () => (action === "run" && toast("The assistant is on it…"), post(action)).then(() => toast(TOLD[action])).finally(refresh), kind);
   if (state !== "waiting") return [state === "accepted" && answer("Done", "done"), answer("Restore", "restore")];
   const lengths = () => el("select", { "aria-labelledby": "question" },
     Object.entries(SNOOZES).map(([value, label]) => el("option", value === "24" ? { value, selected: "" } : { value }, label)));

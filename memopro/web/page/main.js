@@ -2,9 +2,10 @@ import { listen } from "./api.js";
 import { $ } from "./dom.js";
 import * as inbox from "./inbox.js";
 import * as memory from "./memory.js";
+import * as notebook from "./notebook.js";
 import * as watch from "./watch.js";
 
-const views = { watch, inbox, memory };
+const views = { watch, inbox, memory, notebook };
 
 function show(event) {
   const [wanted, ...rest] = location.hash.slice(1).split("/");

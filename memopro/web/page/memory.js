@@ -39,8 +39,17 @@ function mending({ id, text }) {
   const path = `entries/${part(id)}`;
   return [
     button("Correct", () => ask("Correct this note", textBox(text), "Save", (words) => api("PUT", path, { text: words })).then(changed)),
-    button("Forget", () => ask("Forget this note for good?", el("blockquote", {}, text), "Forget", () => api("DELETE", path)).then(changed)),
+    button("Forget", () => forget(path, text)),
   ];
+}
+
+function forget(path, text) {
+  const purge = el("input", { type: "checkbox" });
+  const body = el("div", {}, el("blockquote", {}, text), el("label", {}, purge, " Purge it from the notebook's history too"));
+  return ask("Forget this note for good?", body, "Forget", async () => {
+    const { commits } = await api("DELETE", `${path}?purge=${purge.checked}`);
+    toast(commits ? `Forgotten. The notebook's Git history still holds it, in ${commits} commit(s).` : "Forgotten.");
+  }).then(changed);
 }
 
 function find(path, draw) {

@@ -1,0 +1,8 @@
+# Anthropic's API. Frames and recalled notes leave this machine; the memory is built locally.
+extends: gpu
+models:
+  main:
+    name: claude-sonnet-4-5
+    url: https://api.anthropic.com
+    server: anthropic
+    key_variable: ANTHROPIC_API_KEY

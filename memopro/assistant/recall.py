@@ -1,0 +1,58 @@
+"""What one conversation may see of the memory: the user's notes, and its own workspace's."""
+
+from collections.abc import Sequence
+
+from memopro.errors import InputError
+from memopro.memory.entry import Entry
+from memopro.memory.loops import Loop
+from memopro.memory.retrievers import Retriever
+from memopro.memory.words import stems
+from memopro.notebook import pages
+from memopro.notebook.notebook import Notebook
+from memopro.notebook.pages import CONFLICTS, OVERVIEW, Scope
+
+_OVERVIEW_LINES = 200
+_SEARCHED = 5  # times as many as are wanted, since other workspaces' notes are then dropped
+# Cosines of a note and a question, for MiniLM: enough by itself, and enough beside a word in common.
+_ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
+
+
+class Recollection:
+    def __init__(self, notebook: Notebook, retriever: Retriever, scope: Scope) -> None:
+        self.notebook, self.scope, self._retriever = notebook, scope, retriever
+        self._scopes = list(dict.fromkeys([Scope(), scope]))
+
+    def overview(self) -> list[str]:
+        lines = []
+        for page in (scope.page(OVERVIEW) for scope in self._scopes):
+            try:
+                lines += pages.notes_of(self.notebook.shelf.text(page), self.notebook.shelf.path(page))[
+                    :_OVERVIEW_LINES
+                ]
+            except InputError as error:
+                self.notebook.report(error)
+        return [note.text for note in lines]
+
+    def search(self, query: str, k: int) -> list[Entry]:
+        """The memory's one search: BM25, with vectors and the graph."""
+        return self._own([hit.entry for hit in self._retriever.search(query, k * _SEARCHED)])[:k]
+
+    def near(self, query: str, entries: Sequence[Entry]) -> list[Entry]:
+        """A filter for a model too small to be one."""
+        memory, words = self.notebook.memory, set(stems(query))
+        vectors, asked = memory.vectors(entries), memory.embedder.queries([query])[0]
+        bars = {entry: _ANSWERS_WITH_A_WORD if words & set(stems(entry.text)) else _ANSWERS for entry in entries}
+        return [entry for entry in entries if entry in vectors and vectors[entry] @ asked >= bars[entry]]
+
+    def loops(self) -> list[Loop]:
+        still_open = [loop for loop in self.notebook.memory.loops() if loop.is_open]
+        own = set(self._own([loop.entries[0] for loop in still_open]))
+        return [loop for loop in still_open if loop.entries[0] in own]
+
+    def contested(self, entries: Sequence[Entry]) -> set[str]:
+        marked = b"".join(self.notebook.shelf.read(scope.page(CONFLICTS)) or b"" for scope in self._scopes)
+        return {entry.text for entry in entries if pages.escaped(entry.text).encode() in marked}
+
+    def _own(self, entries: Sequence[Entry]) -> list[Entry]:
+        homes = self.notebook.pages_of(entries)
+        return [e for e in entries if any(Scope.of_page(page or "") in self._scopes for page in homes.get(e, [None]))]

@@ -1,0 +1,87 @@
+"""`chat` and `mcp`: the memory in a conversation, memopro's own or another assistant's."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from memopro.cli.options import Folder, Json, Profile, Settings, Workspace, assemble, opened_notebook
+from memopro.cli.output import complain, remark, result
+from memopro.errors import InputError, ReplyError
+
+if TYPE_CHECKING:
+    from memopro.assistant.conversation import Answer
+    from memopro.assistant.toolbox import Confirm
+    from memopro.models.tools import Call
+
+_LONGEST_LINE = 100_000
+
+
+def chat(
+    message: Annotated[str | None, Argument(help="One message. With none, it reads one a line until Ctrl-D.")] = None,
+    workspace: Workspace = None,
+    memory: Folder = None,
+    config: Profile = "cpu",
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Talk with an assistant that searches and keeps your memory."""
+    from memopro.notebook.pages import Scope
+    from memopro.talking import conversation
+
+    assembly, is_typed = assemble(config, settings), message is None and sys.stdin.isatty()
+    Scope.of_workspace(workspace)
+    with (
+        opened_notebook(assembly, memory, create=True) as book,
+        conversation(assembly, book, workspace, confirming()) as talk,
+    ):
+        for line in _lines(is_typed) if message in (None, "-") else [str(message)]:
+            try:
+                _show(talk.say(line), as_json)
+            except (ReplyError, InputError) as error:
+                if not is_typed:
+                    raise
+                complain(str(error))
+
+
+def mcp(workspace: Workspace = None, memory: Folder = None, config: Profile = "cpu", settings: Settings = None) -> None:
+    """Offer search, remember, loops and the inbox to another assistant, over MCP on standard input and output."""
+    from memopro.assistant.recall import Recollection
+    from memopro.mcp_server import make_server
+    from memopro.notebook.pages import Scope
+
+    assembly, scope = assemble(config, settings), Scope.of_workspace(workspace)
+    with opened_notebook(assembly, memory, create=True) as book, closing((box := assembly.inbox(book.memory)).record):
+        make_server(Recollection(book, assembly.retriever(book.memory), scope), box).run("stdio")
+
+
+def confirming() -> "Confirm | None":
+    """Piped input is no person, and cannot give leave."""
+
+    def confirm(call: "Call") -> bool:
+        remark(f"Allow {call.name} with {json.dumps(call.arguments)}? [y/N]")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    return confirm if sys.stdin.isatty() else None
+
+
+def _lines(is_typed: bool) -> Iterator[str]:
+    while True:
+        print("> " * is_typed, end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.buffer.readline(_LONGEST_LINE)):
+            return
+        if text := line.decode("utf-8-sig", "replace").strip():
+            yield text
+
+
+def _show(answer: "Answer", as_json: bool) -> None:
+    sources = [{"id": entry.id, "text": entry.text, "time": entry.time.isoformat()} for entry in answer.sources]
+    lines = [f"    from {entry.id}, {entry.time:%Y-%m-%d}: {entry.line}" for entry in answer.sources]
+    result(
+        as_json,
+        {"text": answer.text, "sources": sources, "tools": list(answer.tools)},
+        "\n".join([answer.text, *lines]),
+    )

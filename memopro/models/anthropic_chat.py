@@ -1,0 +1,94 @@
+"""A chat model behind Anthropic's Messages API, which differs from OpenAI's in nearly every field."""
+
+import json
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from memopro.config.models import ModelSettings
+from memopro.models.chat import Form, Message, Reply
+from memopro.models.server_dialects import WRAPPER_TOKENS, jpeg_base64
+from memopro.models.server_endpoint import Endpoint, json_object
+from memopro.models.tools import Call, Remark, Tool
+
+# Its structured output refuses these. Every reply is parsed and checked here in any case.
+_UNSUPPORTED = {"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern", "uniqueItems"}
+
+
+class AnthropicChat:
+    """No temperature is sent, since the newer models refuse one."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._endpoint = Endpoint(settings, time.sleep, time.monotonic)
+
+    def reply(self, messages: Sequence[Message], form: Form) -> Reply:
+        system = "\n\n".join(message.text for message in messages if message.role == "system")
+        turns = [{"role": m.role, "content": _blocks(m)} for m in messages if m.role != "system"]
+        is_wrapped, fields = form.schema is None and bool(form.pattern or form.choices), dict[str, Any]()
+        if is_wrapped:
+            rule = (
+                {"enum": list(form.choices)} if form.choices else {"description": "The reply, in the form asked for."}
+            )
+            schema = {"type": "object", "properties": {"reply": {"type": "string", **rule}}, "required": ["reply"]}
+        if is_wrapped or form.schema:
+            fields["output_config"] = {"format": {"type": "json_schema", "schema": _accepted(form.schema or schema)}}
+        text = self._ask(system, turns, form.max_tokens + WRAPPER_TOKENS * is_wrapped, fields).text
+        if is_wrapped:
+            inner = (json_object(text) or {}).get("reply")
+            if not (isinstance(inner, str) and inner.strip()) or (form.choices and inner not in form.choices):
+                raise self._endpoint.bad_reply("the reply is not the JSON that was asked for", text)
+            text = inner.strip()
+        return Reply(text)
+
+    def converse(self, system: str, remarks: Sequence[Remark], tools: Sequence[Tool], max_tokens: int) -> Remark:
+        listed = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in tools
+        ]
+        fields = {"cache_control": {"type": "ephemeral"}} | ({"tools": listed} if tools else {})
+        # It joins messages of one role by itself, which leaves the start of a request the same as it grows.
+        return self._ask(system, list(map(_turn, remarks)), max_tokens, fields)
+
+    def _ask(self, system: str, turns: list[dict[str, Any]], max_tokens: int, fields: dict[str, Any]) -> Remark:
+        fields |= {"system": system} if system else {}
+        body = self._endpoint.post("messages", messages=turns, max_tokens=max_tokens, extra_body=fields)
+        if (stop := body.get("stop_reason")) not in ("end_turn", "tool_use", "stop_sequence"):
+            known = {"max_tokens": "the reply was cut off by the token cap", "refusal": "the model refused"}
+            raise self._endpoint.bad_reply(known.get(str(stop), f"the reply stopped with {str(stop)[:40]}"))
+        texts, calls = [], []
+        for block in body["content"] if isinstance(body.get("content"), list) else [None]:
+            match block:
+                case {"type": "text", "text": str(text)}:
+                    texts.append(text)
+                case {"type": "tool_use", "id": str(call), "name": str(name), "input": dict(arguments)}:
+                    calls.append(Call(call, name, arguments))
+                case {"type": "thinking" | "redacted_thinking"}:
+                    pass
+                case _:
+                    raise self._endpoint.bad_reply("the answer is not a message", json.dumps(body))
+        if not ("".join(texts).strip() or calls):
+            raise self._endpoint.bad_reply("the reply is empty")
+        return Remark("assistant", "".join(texts).strip(), tuple(calls))
+
+
+def _blocks(message: Message) -> list[dict[str, Any]]:
+    sources = ({"type": "base64", "media_type": "image/jpeg", "data": jpeg_base64(image)} for image in message.images)
+    return [*({"type": "image", "source": source} for source in sources), {"type": "text", "text": message.text}]
+
+
+def _turn(remark: Remark) -> dict[str, Any]:
+    if remark.role == "tool":
+        result = {"type": "tool_result", "tool_use_id": remark.calls[0].id, "content": remark.text}
+        return {"role": "user", "content": [result | {"is_error": remark.failed}]}
+    uses = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in remark.calls]
+    return {"role": remark.role, "content": [*[{"type": "text", "text": remark.text}] * bool(remark.text), *uses]}
+
+
+def _accepted(node: Any, is_properties: bool = False) -> Any:
+    if isinstance(node, list):
+        return list(map(_accepted, node))
+    if not isinstance(node, dict):
+        return node
+    if is_properties:
+        return {name: _accepted(value) for name, value in node.items()}
+    kept = {key: _accepted(value, key == "properties") for key, value in node.items() if key not in _UNSUPPORTED}
+    return kept | ({"additionalProperties": False} if node.get("type") == "object" else {})

@@ -1,0 +1,41 @@
+"""The two official clients, set up to send only what the config says, and only where it says."""
+
+import os
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+from urllib.parse import urlsplit
+
+from memopro.config.models import ModelSettings
+
+
+@dataclass(frozen=True)
+class Client:
+    library: Any
+    client: Any
+    headers: dict[str, Any]
+
+
+def connect(settings: ModelSettings, key: str) -> Client:
+    library = import_module("anthropic" if settings.server == "anthropic" else "openai")
+    # Frames go to the configured address only: no redirects, and no proxy for local plain HTTP.
+    address = urlsplit(settings.url)
+    plain = (
+        address.hostname in ("localhost", "127.0.0.1", "::1") and address.scheme == "http"
+    )  # no certificates to load
+    options = {
+        "max_retries": 0,
+        "http_client": library.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain),
+    }
+    if settings.server == "anthropic":
+        client = library.Anthropic(base_url=str(settings.url).rstrip("/").removesuffix("/v1"), api_key=key, **options)
+        return Client(library, client, {})
+    # Without some key the client would take OPENAI_API_KEY.
+    client, withheld = library.OpenAI(base_url=settings.url, api_key="unused", **options), []
+    if settings.server != "openai":
+        # The client fills these from OPENAI_* variables, which are no business of another server.
+        custom = re.findall(r"^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.MULTILINE)
+        withheld = ["OpenAI-Organization", "OpenAI-Project", *custom]
+    omitted = {name: library.Omit() for name in withheld if name.lower() != "authorization"}
+    return Client(library, client, {**omitted, "Authorization": f"Bearer {key}" if key else library.Omit()})

@@ -1,0 +1,1 @@
+"""The memory as its owner reads it: Markdown under Git, and what keeps that tidy."""

@@ -1,0 +1,182 @@
+"""Keeps the pages and the memory in step: the owner's edits flow in, and the checklist flows out."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from memopro.errors import InputError, MemoproError
+from memopro.memory.entry import Entry, Note, Source
+from memopro.memory.memory import Memory
+from memopro.memory.readers import read_text
+from memopro.models.journal import digest
+from memopro.notebook import checklist, pages
+from memopro.notebook.erasing import erased, replaced
+from memopro.notebook.pages import CHECKLIST, NOTES, OVERVIEW, WIKI, Scope
+from memopro.notebook.repository import OWNER
+from memopro.notebook.shelf import EditedError, Shelf
+from memopro.notebook.state import State
+from memopro.notebook.weaving import own_text
+
+log = logging.getLogger(__name__)
+
+FOLDER = "notebook"
+_FIRST_PAGE = b"# Memory\n\n<!-- What is always worth knowing, a line each. Details go in notes/. -->\n"
+_JUST_WRITTEN_NS = 3 * 10**9  # a coarse clock gives two saves in a row the same time
+
+
+class Notebook:
+    def __init__(self, folder: Path, memory: Memory, clock: Callable[[], float] = time.time) -> None:
+        """`folder` is the memory's."""
+        self.shelf, self.state = Shelf(folder.resolve() / FOLDER), State(folder)
+        self.memory, self.clock = memory, clock
+        self._told: set[str] = set()
+        self._revision: int | None = None
+        memory.on_forget.append(self._erase)
+        memory.on_correct.append(self._reword)
+
+    def close(self) -> None:
+        self.state.close()
+
+    def keep_up(self) -> None:
+        """For every command: whatever is wrong with the notebook is told once, and stops nothing else."""
+        try:
+            self.sync(wait_s=5)
+        except MemoproError as error:
+            self.report(error)
+
+    def sync(self, wait_s: float = 120) -> None:
+        with self.shelf.locked(wait_s):
+            self._read_pages()
+            self._keep_checklist()
+            self._commit_edits()
+
+    def write(self, text: str, scope: Scope, topic: str | None = None) -> str:
+        """Adds a line to a topic's notes, or with no topic to the overview, and says which page."""
+        line = f"- {pages.escaped(read_text(text, 'The note').notes[0].text)}"
+        page = scope.page(NOTES, f"{pages.slug(topic)}.md") if topic else scope.page(OVERVIEW)
+        with self.shelf.locked():
+            if line not in self.shelf.text(page).split("\n"):
+                self._append(page, [line], "Add a note")
+            self.sync()
+        return page
+
+    def page_of(self, origin: str | None) -> str | None:
+        prefix = f"{self.shelf.root}/"
+        return origin.removeprefix(prefix) if origin and origin.startswith(prefix) else None
+
+    def pages_of(self, entries: Sequence[Entry]) -> dict[Entry, list[str | None]]:
+        """None stands for a file outside the notebook, or a typed note."""
+        return {entry: list(map(self.page_of, origins)) for entry, origins in self.memory.origins(entries).items()}
+
+    def used(self, entries: Sequence[Entry]) -> None:
+        """A page that is in use is not archived."""
+        with suppress(MemoproError):  # a read-only disk must not fail a search
+            self.touch(page for own in self.pages_of(entries).values() for page in own if page)
+
+    def touch(self, names: Iterable[str]) -> None:
+        for page in set(names):
+            self.state("REPLACE INTO uses VALUES (?, ?)", page, self.clock())
+
+    def report(self, error: MemoproError) -> None:
+        if str(error) not in self._told:
+            self._told.add(str(error))
+            log.warning("Skipped in the notebook: %s", error)
+
+    def _read_pages(self) -> None:
+        known = {page: rest for page, *rest in self.state("SELECT page, stamp, digest FROM pages")}
+        stamps = {page: _stamp(status.st_size, status.st_mtime_ns) for page, status in pages.walk(self.shelf.root)}
+        read: dict[str, tuple[str, tuple[Note, ...] | None]] = {}
+        for page in (page for page, stamp in stamps.items() if not stamp or known.get(page, [None])[0] != stamp):
+            try:
+                mark = digest(data := self.shelf.read(page) or b"")
+                read[page] = mark, None if known.get(page, [None, None])[1] == mark else self._notes(page, data)
+            except InputError as error:  # its earlier entries stay, and so does its text
+                self.report(error)
+        gone = sorted(known.keys() - stamps.keys())
+        # A folder that was moved, or is not mounted, is no wish to forget it all.
+        if not stamps and any(self.memory.holds(str(self.shelf.root / page)) for page in gone):
+            raise InputError(f"{self.shelf.root} has lost all its pages. Put them back, or make an empty {OVERVIEW}.")
+        notes = {page: own for page, (_, own) in read.items() if own is not None} | dict.fromkeys(gone, ())
+        sources = [Source(str(self.shelf.root / page), own) for page, own in notes.items() if pages.is_read(page)]
+        if sources := [source for source in sources if source.notes or self.memory.holds(source.origin)]:
+            self.memory.remember([sources], datetime.fromtimestamp(self.clock()))
+        for page, (mark, own) in read.items():
+            query = "INSERT INTO pages VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET stamp = ?2, digest = ?3"
+            self.state(f"{query}, committed = committed AND ?4", page, stamps[page], mark, own is None)
+        if gone:
+            self.shelf.repository.commit("Delete by hand", OWNER, dict.fromkeys(gone))
+        for page in gone:
+            self.state("DELETE FROM pages WHERE page = ?", page)
+
+    def _notes(self, page: str, data: bytes) -> tuple[Note, ...]:
+        text = pages.text_of(data, path := self.shelf.path(page))
+        if not pages.is_read(page):
+            return ()
+        return pages.notes_of(own_text(text) if pages.section(page) == WIKI else text, path)
+
+    def _commit_edits(self) -> None:
+        if waiting := [page for (page,) in self.state("SELECT page FROM pages WHERE NOT committed")]:
+            self.shelf.repository.check()
+            self.shelf.repository.commit("Edit by hand", OWNER, {page: self.shelf.read(page) for page in waiting})
+            self.state("UPDATE pages SET committed = 1")
+
+    def _keep_checklist(self) -> None:
+        old = self.shelf.read(CHECKLIST)
+        edits = checklist.read(pages.text_of(old or b"", self.shelf.path(CHECKLIST)))
+        if old and edits == checklist.Edits() and self._revision == self.memory.store.revision():
+            return
+        self._obey(edits)
+        self._revision, was, becomes = None, {CHECKLIST: old}, dict[str, bytes | None]()
+        if edits.added:
+            page = f"{NOTES}/jottings.md"
+            was[page] = self.shelf.read(page)
+            becomes[page] = pages.with_lines(was[page], self.shelf.path(page), edits.added)
+        if not self.shelf.names():
+            was[OVERVIEW], becomes[OVERVIEW] = None, _FIRST_PAGE
+        revision = self.memory.store.revision()
+        becomes[CHECKLIST] = pages.encoded_like(old, checklist.render(self.memory.loops()))
+        try:
+            changed = self.shelf.change("Update the checklist", was, becomes)
+        except EditedError:  # the next look takes that edit in
+            return
+        self._revision = revision
+        if changed:
+            self._read_pages()
+        if edits.added:
+            self._keep_checklist()
+
+    def _obey(self, edits: checklist.Edits) -> None:
+        for loop in self.memory.loops() if edits.is_open or edits.reworded else ():
+            name = checklist.name_of(loop)
+            if edits.is_open.get(name, loop.is_open) != loop.is_open:
+                self.memory.decide([loop.id], not loop.is_open, datetime.fromtimestamp(self.clock()))
+            if name in edits.reworded:
+                self.memory.correct(loop.id, read_text(edits.reworded[name], CHECKLIST).notes[0].text)
+
+    def _append(self, page: str, lines: list[str], message: str) -> None:
+        old = self.shelf.read(page)
+        self.shelf.change(message, {page: old}, {page: pages.with_lines(old, self.shelf.path(page), lines)})
+
+    def _erase(self, entries: Sequence[Entry]) -> None:
+        """From every page, the generated and the archived too. The checklist follows by itself."""
+        was = {page: self.shelf.read(page) or b"" for page in self.shelf.names() if page != CHECKLIST}
+        becomes = {page: erased(old, [entry.text for entry in entries]) for page, old in was.items()}
+        if changed := {page: new for page, new in becomes.items() if new != was[page]}:
+            self.shelf.change("Forget a note", {page: was[page] for page in changed}, changed)
+
+    def _reword(self, entry: Entry, text: str) -> bool:
+        """A line of the notebook is corrected in its page, as an editor would."""
+        own = self.pages_of([entry])[entry]
+        was = {page: self.shelf.read(page) for page in own if page}
+        new = {page: replaced(self.shelf.text(page), entry.text, pages.escaped(text)) for page in was}
+        with self.shelf.locked():
+            done = self.shelf.change("Correct a note", was, {p: pages.encoded_like(was[p], new[p]) for p in was}, OWNER)
+            self._read_pages()
+        return bool(done) and None not in own
+
+
+def _stamp(size: int, changed_ns: int) -> str:
+    return "" if abs(time.time_ns() - changed_ns) < _JUST_WRITTEN_NS else f"{size} {changed_ns}"

@@ -1,0 +1,125 @@
+"""What the owner can ask of the notebook: undo a change, save, restore or protect a page, and purge its history."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from memopro.errors import InputError
+from memopro.memory.words import stems
+from memopro.models.journal import digest
+from memopro.notebook import pages
+from memopro.notebook.erasing import erased
+from memopro.notebook.notebook import Notebook
+from memopro.notebook.pages import ARCHIVE, CHECKLIST, NOTES, Scope
+from memopro.notebook.repository import OWNER
+from memopro.notebook.shelf import EditedError
+
+
+def undo(notebook: Notebook, change_id: str) -> list[str]:
+    """Later edits to other lines of its pages are kept."""
+    shelf = notebook.shelf
+    with shelf.locked():
+        notebook.sync()
+        sides = {page: pair for page, pair in shelf.repository.sides(change_id).items() if page != CHECKLIST}
+        if not sides:
+            raise InputError(f"That change is to {CHECKLIST}, which follows the loops. Tick or untick a box there.")
+        was = {page: shelf.read(page) for page in sides}
+        shelf.change(
+            f"Undo {change_id}", was, {page: _reverted(page, *sides[page], was[page]) for page in sides}, OWNER
+        )
+        notebook.touch(sides)
+        notebook.sync()
+    return list(sides)
+
+
+def _reverted(page: str, before: bytes | None, after: bytes | None, now: bytes | None) -> bytes | None:
+    if now in (after, before):
+        return before
+    old, new, lines = ((side or b"").splitlines(keepends=True) for side in (before, after, now))
+    same = SequenceMatcher(None, new, lines, autojunk=False).get_matching_blocks()
+    place = {block.a + n: block.b + n for block in same for n in range(block.size)}
+    for kind, start, end, old_start, old_end in reversed(SequenceMatcher(None, new, old, autojunk=False).get_opcodes()):
+        if kind == "equal":
+            continue
+        if now is None or any(n not in place for n in range(start, end)):
+            raise InputError(f"Those lines of {page} have been edited since. Change them by hand; `git show` has both.")
+        for n in reversed(range(start, end)):
+            del lines[place[n]]
+        at = max((place[n] + 1 for n in range(start) if n in place), default=0)
+        lines[at:at] = old[old_start:old_end]
+    return b"".join(lines)
+
+
+def save(notebook: Notebook, page: str, text: str, version: str | None) -> None:
+    """`version` is that of the text which was edited, and None for a new page."""
+    shelf, data = notebook.shelf, text.replace("\r\n", "\n").encode("utf-8", "replace")
+    pages.notes_of(pages.text_of(data, shelf.path(page)), shelf.path(page))
+    with shelf.locked():
+        if version_of(old := shelf.read(page)) != version:
+            raise EditedError(f"{page} has changed since you opened it. Copy your words, and open it again.")
+        shelf.change("Edit in the page", {page: old}, {page: pages.encoded_like(old, data.decode())}, OWNER)
+        notebook.sync()
+
+
+def version_of(data: bytes | None) -> str | None:
+    return None if data is None else digest(data)
+
+
+def restore(notebook: Notebook, name: str) -> str:
+    shelf, page = notebook.shelf, _found(notebook, name, ARCHIVE)
+    scope = Scope.of_page(page)
+    home = scope.page(NOTES, page.removeprefix(scope.page(ARCHIVE) + "/"))
+    with shelf.locked():
+        if shelf.read(home) is not None:
+            raise InputError(f"{home} is there already. Copy the lines that you want from {page}.")
+        shelf.change("Restore a page", {page: (data := shelf.read(page)), home: None}, {home: data, page: None}, OWNER)
+        notebook.touch([home])
+        notebook.sync()
+    return home
+
+
+def archived(notebook: Notebook, query: str) -> Iterator[tuple[str, str]]:
+    """Each archived line that has all the query's words, with its page."""
+    for page in (page for page in notebook.shelf.names() if pages.section(page) == ARCHIVE):
+        try:
+            notes = pages.notes_of(notebook.shelf.text(page), notebook.shelf.path(page))
+            yield from ((page, note.text) for note in notes if set(stems(query)) <= set(stems(note.text)))
+        except InputError as error:
+            notebook.report(error)
+
+
+def protect(notebook: Notebook, name: str) -> str:
+    shelf, page = notebook.shelf, _found(notebook, name, NOTES)
+    old, text = shelf.read(page), shelf.text(page)
+    length, lines = pages.front_matter(text, shelf.path(page))[1], text.split("\n")
+    keys = [line for line in lines[1 : max(length - 1, 1)] if not re.match(r"protected\s*:", line)]
+    new = "\n".join(["---", *keys, "protected: true", "---", *lines[length:]])
+    shelf.change("Protect a page", {page: old}, {page: pages.encoded_like(old, new)}, OWNER)
+    return page
+
+
+def commits_holding(notebook: Notebook, texts: list[str]) -> int:
+    return notebook.shelf.repository.holding(lambda data: erased(data, texts) != data)
+
+
+def purge(notebook: Notebook, texts: list[str]) -> int:
+    """Takes these notes out of every commit, and says how many held one."""
+    shelf = notebook.shelf
+    with shelf.locked():
+        notebook.sync()
+        if holding := [page for page in shelf.names() if erased(data := shelf.read(page) or b"", texts) != data]:
+            raise InputError(f"{holding[0]} still has that note. Delete it there, or with `memopro forget`, first.")
+        shelf.repository.check()
+        if count := commits_holding(notebook, texts):
+            shelf.repository.rewrite(lambda data: erased(data, texts))
+    return count
+
+
+def _found(notebook: Notebook, name: str, section: str) -> str:
+    names = notebook.shelf.names()
+    ending = f"/{name.removeprefix(f'{NOTES}/').removesuffix('.md')}.md"
+    found = [page for page in names if pages.section(page) == section and (page == name or page.endswith(ending))]
+    if len(found) != 1 and not (name in names and section == NOTES):
+        choice = f"Give one of: {', '.join(found[:8])}" if found else "`memopro notebook` lists the pages"
+        raise InputError(f"{name[:80]!r} is not one page in {section}. {choice}.")
+    return found[0] if len(found) == 1 else name

@@ -1,0 +1,42 @@
+"""Turns a change in a connected file or page into a draft, if it bears on an open loop."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import PurePath
+
+from memopro.memory.entry import CHANGE, Note, Source
+from memopro.memory.memory import Memory
+from memopro.models.journal import digest
+from memopro.notebook.changes import Sources
+from memopro.proposals.drafts import Evidence, Refusal, Reminder
+from memopro.proposals.history import quoted
+from memopro.proposals.inbox import Inbox
+
+_MOST_LOOPS = 200
+
+
+def raise_changes(sources: Sources, memory: Memory, inbox: Inbox, asked: bool) -> Iterator[Reminder]:
+    """The change is stored as an entry, so that the proposal can cite it. One held back by rate is tried again."""
+    sources.look(idly=not asked)
+    for change in sources.unweighed():
+        loops = [loop for loop in reversed(memory.loops()) if loop.is_open][:_MOST_LOOPS]
+        outcome: Reminder | Refusal | None = None
+        if loops and (found := sources.bearing(change, [loop.text for loop in loops])):
+            line = (found.added or found.removed)[0]
+            cosines = memory.embedder.passages([loop.text for loop in loops]) @ memory.embedder.queries([line])[0]
+            loop, name = (
+                loops[int(cosines.argmax())],
+                change.address if "://" in change.address else PurePath(change.address).name,
+            )
+            text = f"{name} {'now says' if found.added else 'no longer says'}: {line}"
+            note = Note(
+                text, f"change-{digest([change.id, text])[:8]}", datetime.fromtimestamp(change.time), speaker=CHANGE
+            )
+            memory.remember([[Source(None, (note,))]], datetime.now())
+            evidence = Evidence(text, (*loop.entries, *memory.find([str(note.id)])), loop.topic, loop.topic)
+            draft = f"{quoted(text.split())} This bears on your note: {quoted(loop.text.split())}"
+            outcome = inbox.propose(Reminder(0, draft, (), evidence), "change", asked)
+        if not (isinstance(outcome, Refusal) and outcome.check == "rate"):
+            sources.mark_weighed(change)
+        if isinstance(outcome, Reminder):
+            yield outcome

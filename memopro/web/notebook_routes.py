@@ -1,0 +1,94 @@
+"""The notebook's pages, the wiki's among them."""
+
+import posixpath
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import unquote
+
+from fastapi import APIRouter
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from memopro.errors import InputError
+from memopro.notebook import pages, tending
+from memopro.notebook.shelf import EditedError
+from memopro.web.bodies import Words
+from memopro.web.home import AtHome
+from memopro.web.refusals import RefusedError
+
+router = APIRouter(tags=["notebook"])
+
+_PARSER, _HISTORY = MarkdownIt("commonmark").enable("table"), 20
+
+
+class Draft(Words):
+    version: str | None = None
+    """That of the text which was edited. Null makes a new page."""
+
+
+@router.get("/pages")
+def listing(home: AtHome) -> dict[str, Any]:
+    names = home.notebook.shelf.names()
+    return {"pages": [{"page": n, "scope": pages.Scope.of_page(n).name, "section": pages.section(n)} for n in names]}
+
+
+@router.get("/pages/{page:path}")
+def read(page: str, home: AtHome) -> dict[str, Any]:
+    """Its Markdown, the same as a tree to show, and its history. One that cannot be read has a `fault`."""
+    shelf = home.notebook.shelf
+    if (data := shelf.read(page)) is None:
+        raise RefusedError(404, "There is no such page. It may have been merged or archived.")
+    try:
+        text, fault = shelf.text(page), None
+        body = "\n".join(text.split("\n")[pages.front_matter(text, shelf.path(page))[1] :])
+        tree = [_shown(node, page, set(shelf.names())) for node in SyntaxTreeNode(_PARSER.parse(body)).children]
+    except InputError as error:
+        text, fault, tree = data.decode("utf-8", "replace"), str(error), []
+    home.notebook.touch([page])
+    history = [asdict(c) | {"time": c.time.isoformat()} for c in shelf.repository.changes(page, _HISTORY)]
+    return {
+        "page": page,
+        "text": text,
+        "version": tending.version_of(data),
+        "fault": fault,
+        "tree": tree,
+        "history": history,
+    }
+
+
+@router.put("/pages/{page:path}")
+def save(page: str, body: Draft, home: AtHome) -> dict[str, Any]:
+    """Refused with 409 if the page has changed since `version`."""
+    try:
+        tending.save(home.notebook, page, body.text, body.version)
+    except EditedError as error:
+        raise RefusedError(409, str(error)) from None
+    return read(page, home)
+
+
+@router.post("/changes/{id}/undo")
+def undo(id: str, home: AtHome) -> dict[str, Any]:
+    return {"pages": tending.undo(home.notebook, id)}
+
+
+def _shown(node: SyntaxTreeNode, page: str, names: set[str]) -> Any:
+    """Text, or a tag of Markdown's own with its children. HTML stays text, and a link leads to a page or the web."""
+    if node.type in ("html_block", "html_inline") and node.content.lstrip().startswith("<!--"):
+        return ""
+    if node.type in ("softbreak", "hardbreak", "hr"):
+        return {"tag": node.tag, "children": []}
+    if not node.is_nested and node.type != "inline":
+        tag = {"fence": "pre", "code_block": "pre", "code_inline": "code"}.get(node.type)
+        return {"tag": tag, "children": [node.content]} if tag else node.content
+    shown = {"tag": node.tag if node.tag and not node.hidden else "span"}
+    if node.type == "link":
+        target = str(node.attrs["href"])
+        own = posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(target)))
+        shown |= (
+            {"url": target}
+            if target.startswith(("http://", "https://"))
+            else {"page": own}
+            if own in names
+            else {"tag": "span"}
+        )
+    return shown | {"children": [_shown(child, page, names) for child in node.children]}

@@ -1,0 +1,179 @@
+import logging
+
+import pytest
+from fakes import note, open_texts, tell
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memopro.errors import InputError, MemoproError
+from memopro.memory.readers.text import clean
+from memopro.notebook import checklist, pages, tending
+from memopro.notebook.erasing import replaced
+from memopro.notebook.pages import Scope
+from memopro.notebook.shelf import EditedError
+from memopro.notebook.weaving import own_text, weave
+
+TAP, GATE = "Mend the tap", "Mend the gate"
+
+
+def with_loops(owner, *texts):
+    tell(owner.memory, *(note(text, 3) for text in texts))
+    owner.book.sync()
+
+
+def test_a_tick_closes_a_loop_and_taking_it_away_reopens_it(owner):
+    with_loops(owner, TAP, GATE)
+    owner.edit("LOOPS.md", f"[ ] {TAP}", f"[X] {TAP}")
+    assert open_texts(owner.memory) == [GATE]
+    owner.edit("LOOPS.md", f"[x] {TAP}", f"[ ] {TAP}")
+    assert open_texts(owner.memory) == [TAP, GATE] and owner.git("status", "--porcelain") == ""
+
+
+def test_a_stale_editors_copy_changes_only_what_its_owner_changed(owner):
+    with_loops(owner, TAP, GATE)
+    stale = owner.read("LOOPS.md")
+    with_loops(owner, "Mend the bike", "Mended the gate")
+    owner.write("LOOPS.md", b"\xef\xbb\xbf" + stale.replace(f"[ ] {TAP}", f"[x] {TAP}").replace("\n", "\r\n").encode())
+    assert open_texts(owner.memory) == ["Mend the bike"]
+
+
+def test_a_line_of_the_checklist_may_be_deleted_reworded_or_added(owner):
+    with_loops(owner, TAP)
+    owner.write("notes/garden.md", f"- {GATE}\n")
+    text = "\n".join(line for line in owner.read("LOOPS.md").split("\n") if TAP not in line)
+    owner.write("LOOPS.md", text.replace(GATE, "Mend the big gate") + "- [ ] Oil the bike\nSam has the key.\n")
+    assert sorted(open_texts(owner.memory)) == ["Mend the big gate", "Oil the bike"]
+    assert owner.read("notes/garden.md") == "- Mend the big gate\n" and "Sam has the key." in owner.read(
+        "notes/jottings.md"
+    )
+    assert owner.read("LOOPS.md").count("Oil the bike") == 1
+
+
+def test_a_line_written_in_any_page_is_an_entry_until_it_is_deleted(owner):
+    owner.write("MEMORY.md", owner.read("MEMORY.md") + f"- I like tea\n{TAP}.\nSam is six.\n")
+    assert owner.texts() == ["I like tea", f"{TAP}.", "Sam is six."] and TAP in owner.read("LOOPS.md")
+    (owner.root / "MEMORY.md").rename(owner.root / "other.md")
+    keys = [entry.key for entry in owner.memory.entries()]
+    owner.restart()
+    assert [entry.key for entry in owner.memory.entries()] == keys
+    (owner.root / "other.md").unlink()
+    owner.book.sync()
+    assert owner.texts() == [] and owner.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("---\ntags: [a\n---\n- New\n", "front matter is not YAML"),
+        ("---\ntags: a\n- New\n", "never closed"),
+        ("<<<<<<< HEAD\n- New\n=======\n- Old\n>>>>>>> x\n", "line 1: this is a conflict marker"),
+    ],
+)
+def test_a_broken_page_is_reported_once_and_left_alone(owner, caplog, text, says):
+    owner.write("notes/a.md", "- Old\n")
+    with caplog.at_level(logging.WARNING):
+        owner.write("notes/a.md", text)
+        owner.write("notes/b.md", "- Fine\n")
+        owner.dreaming().run()
+    assert caplog.text.count(says) == 1 and "a.md" in caplog.text
+    assert (owner.texts(), owner.read("notes/a.md")) == (["Fine", "Old"], text)
+
+
+def test_a_locked_repository_stops_changes_but_not_reading(owner, caplog):
+    (lock := owner.root / ".git/index.lock").touch()
+    owner.write("notes/a.md", f"- {TAP}\n", sync=False)
+    before = owner.pages()
+    owner.book.keep_up()
+    with pytest.raises(MemoproError, match=r"index\.lock"):
+        owner.book.write("More", Scope())
+    assert open_texts(owner.memory) == [TAP] and owner.pages() == before and "index.lock" in caplog.text
+    lock.unlink()
+    owner.book.sync()
+    assert TAP in owner.read("LOOPS.md") and owner.git("status", "--porcelain") == ""
+
+
+def test_a_notebook_that_has_gone_takes_no_entry_with_it(owner):
+    owner.write("notes/a.md", "- Keep me\n")
+    owner.root.rename(owner.folder / "moved")
+    owner.book.keep_up()
+    assert owner.texts() == ["Keep me"]
+
+
+def test_a_change_is_listed_and_undone_around_later_edits(owner):
+    for text in ("One", "Two"):
+        owner.book.write(text, Scope(), "counts")
+    change = owner.book.shelf.repository.changes("notes/counts.md")[0]
+    assert (change.author, change.message, change.pages) == ("memopro", "Add a note", ("notes/counts.md",))
+    owner.edit("notes/counts.md", "- Two\n", "- Two\n- Three\n")
+    tending.undo(owner.book, change.id)
+    assert owner.texts() == ["One", "Three"]
+    owner.edit("notes/counts.md", "One", "Uno")
+    with pytest.raises(InputError, match="edited since"):
+        tending.undo(owner.book, owner.book.shelf.repository.changes("notes/counts.md")[-1].id)
+
+
+def test_a_page_that_changed_since_it_was_opened_is_not_saved_over(owner):
+    version = tending.version_of(owner.book.shelf.read("MEMORY.md"))
+    owner.write("MEMORY.md", "- Mine\n")
+    with pytest.raises(EditedError):
+        tending.save(owner.book, "MEMORY.md", "- Theirs\n", version)
+    assert owner.read("MEMORY.md") == "- Mine\n"
+
+
+@pytest.mark.parametrize("page", ["../x.md", "/x.md", ".git/x.md", "a//b.md", "notes/x.txt", "link/x.md", "a\0.md"])
+def test_no_name_leads_out_of_the_notebook(owner, tmp_path, page):
+    (owner.root / "link").symlink_to(tmp_path)
+    with pytest.raises(InputError, match="not a page"):
+        tending.save(owner.book, page, "x", None)
+
+
+def test_forgetting_clears_the_pages_and_a_purge_clears_the_history(owner):
+    secret = "Mend the safe, whose code is 4711."
+    owner.write("notes/a.md", f"# Safe\n\n- {secret}\n- The safe is grey.\n")
+    owner.dreaming().run()
+    owner.git("gc", "--quiet")
+    owner.memory.forget([owner.memory.loops()[0].id])
+    owner.book.sync()
+    assert b"4711" not in b"".join(owner.pages().values()) and tending.commits_holding(owner.book, [secret]) > 0
+    count = len(owner.book.shelf.repository.changes())
+    tending.purge(owner.book, [secret])
+    everything = owner.git("cat-file", "--batch-all-objects", "--batch")
+    assert "4711" not in everything and "The safe is grey." in everything
+    assert len(owner.book.shelf.repository.changes()) == count
+    assert owner.git("status", "--porcelain") == owner.git("fsck", "--no-progress") == ""
+
+
+@pytest.mark.parametrize(
+    ("page", "left"),
+    [
+        ("- Buy milk\n- Buy milk powder\n", "- Buy milk powder\n"),
+        ("It rained. Buy milk. Then home.", "It rained.  Then home."),
+        ("- [ ] Buy **milk**!\r\n- b\r\n", "- b\r\n"),
+        ("- Buy milk ([a](../notes/a.md))\nx", "x"),
+        ("I will buy milk", "I will buy milk"),
+    ],
+)
+def test_only_a_whole_statement_is_erased(page, left):
+    assert replaced(page, "Buy milk") == left
+
+
+@given(st.text(st.sampled_from("ab1 .)*_`[]<>!#-+&;\\|~=:"), min_size=1).map(clean).filter(lambda text: "a" in text))
+def test_any_words_stay_words_in_a_page_and_in_the_checklist(text):
+    from pathlib import Path
+    from types import SimpleNamespace
+
+    assert pages.unescaped(pages.escaped(text)) == text
+    assert checklist.read(checklist.render([SimpleNamespace(text=text, is_open=True)])) == checklist.Edits()
+    assert "a" in "".join(one.text for one in pages.notes_of(f"- {pages.escaped(text)}\n", Path("a.md")))
+
+
+LINES = st.lists(st.sampled_from([f"- line {n}" for n in range(6)]), unique=True)
+
+
+@given(LINES, LINES, st.integers(0, 9))
+def test_an_update_keeps_the_owners_line_and_has_just_the_fresh_ones(first, second, place):
+    lines = weave("", ["# T", *first]).split("\n")
+    lines.insert(place, "Mine.")
+    updated = weave("\n".join(lines), ["# T", *second])
+    assert own_text(updated).split() == ["Mine."] and weave(updated, ["# T", *second]) == updated
+    assert {line for line in updated.split("\n") if line.startswith("- ")} == set(second)

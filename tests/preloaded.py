@@ -1,0 +1,12 @@
+"""What nearly every command imports. Nothing here reads the environment, or starts a thread."""
+
+import faiss  # noqa: F401
+import lemminflect
+import openai.resources  # noqa: F401
+
+import memopro.api
+import memopro.bench.runner
+import memopro.cli  # noqa: F401
+
+lemminflect.getAllLemmas("taps")
+lemminflect.getAllInflections("tap")
