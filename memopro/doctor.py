@@ -13,7 +13,7 @@ from memopro.errors import MemoproError, ReplyError
 from memopro.models.chat import Message
 from memopro.models.meter import metered
 from memopro.models.regions import WHOLE
-from memopro.video.samplers import CHUNK_TURNS, WINDOW_FRAMES
+from memopro.video.samplers import CHUNK_TURNS, STREAMING_SIZE, WINDOW_FRAMES
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,17 @@ def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str
         )
     if settings is config.perceiver.spotter:
         colours = assembly.image_text.texts(["a plain red picture", "a plain green picture"])
-        return _compare(assembly.image_text.regions(_red(0), (WHOLE,))[0], colours, "red from green")
+        return _compare(
+            assembly.image_text.regions(Image.new("RGB", STREAMING_SIZE, "red"), (WHOLE,))[0], colours, "red from green"
+        )
     if settings is config.memory.reader:
         readings = assembly.reader.read(["I have to mend the fence.", "I walked past the fence."])
         return _compare(
             np.ones(1), np.array([[-reading.kinds["none"]] for reading in readings]), "a task from a remark"
         )
     chat = assembly.chat(settings)
-    pictures = tuple(map(_red, range(_pictures_needed(assembly, settings, roles))))
-    question = "Is this image red?" if pictures else "Is a ripe tomato red?"
+    pictures = tuple(map(_cat, range(_pictures_needed(assembly, settings, roles))))
+    question = "Is there a cat in this image?" if pictures else "Is a ripe tomato red?"
     reply = chat.reply([Message("user", f"{question} Answer yes or no.", pictures)], grammar.YES_OR_NO)
     if reply.text != "Yes":
         raise ReplyError(f'It answers, but said "No" to "{question}". Check that it is the right model, and can see.')
@@ -82,5 +84,8 @@ def _compare(probe: np.ndarray, right_and_wrong: np.ndarray, what: str) -> str:
     return f"It tells {what}."
 
 
-def _red(shade: int) -> Image.Image:
-    return Image.new("RGB", (384, 288), (230 - shade, 0, 0))
+def _cat(shift: int) -> Image.Image:
+    """A photograph, since a small model is unsure even of the colour of a blank picture. No two are the same."""
+    from skimage import data
+
+    return Image.fromarray(data.chelsea()[:, shift:]).resize(STREAMING_SIZE)

@@ -13,7 +13,7 @@ from memopro.notebook.pages import CONFLICTS, OVERVIEW, Scope
 
 _OVERVIEW_LINES = 200
 _SEARCHED = 5  # times as many as are wanted, since other workspaces' notes are then dropped
-# Cosines of a note and a question, for MiniLM: enough by itself, and enough beside a word in common.
+# Cosines of a note and a question, set by hand for MiniLM: enough by itself, and enough beside a word in common.
 _ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
 
 

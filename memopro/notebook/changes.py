@@ -13,7 +13,7 @@ from memopro.notebook.pages import Scope, slug
 
 MAX_SOURCES = 200
 _MOST_LINES, _LINE_CHARS, _KEPT_S = 40, 400, 7 * 86400
-# Cosines of a changed line and the task, for MiniLM: enough by itself, and enough beside a word in common.
+# Cosines of a changed line and the task, set by hand for MiniLM: enough by itself, and enough beside a word in common.
 _BEARS, _BEARS_WITH_A_WORD = 0.45, 0.25
 
 

@@ -10,7 +10,7 @@ from memopro.notebook.statements import Statement
 
 Verdict = Literal["apart", "same", "first covers", "second covers", "conflict"]
 
-# Fitted with eval/dream.py.
+# Set by hand, and checked with eval/dream.py.
 NEAR, _ENTAILED, _CONTRADICTED, _ONE_SUBJECT = 0.6, 0.9, 0.9, 0.6
 _TIMES = "|".join(
     [

@@ -8,9 +8,8 @@ from memopro.models.embedder import Vectors
 from memopro.proposals.proposal import Proposal, local
 from memopro.proposals.record import Record
 
-# Cosines between two notes on one object, for MiniLM, fitted with eval/same_matter.py. From the first they are one
-# matter. From the second, the later says nothing new.
-SAME_MATTER, REWORDED = 0.7, 0.88
+# The cosine from which two notes on one object say the same, for MiniLM. Fitted with eval/same_matter.py.
+REWORDED = 0.75
 _QUOTED_WORDS = 25
 
 
@@ -34,7 +33,7 @@ def alike(record: Record, name: str, draft: str, vector: Vectors) -> Proposal | 
     for proposal in record.proposals():
         if stems(draft) == stems(proposal.text):
             return proposal
-        if same_object(name, proposal.object) and _nearest(record, proposal, vector) >= SAME_MATTER:
+        if same_object(name, proposal.object) and _nearest(record, proposal, vector) >= REWORDED:
             return proposal
     return None
 

@@ -43,7 +43,7 @@ def test_a_caption_can_be_searched_but_opens_settles_and_cues_nothing():
     retriever = GraphRetriever(memory, 5)
     assert open_texts(memory) == ["Mend the tap"]
     assert retriever.search("gate", 1)[0].entry.text == "Mend the gate"
-    assert not any(hit.entry.is_caption for hit in retriever.recall(("gate", "tap")).hits)
+    assert not any(hit.entry.is_observed for hit in retriever.recall(("gate", "tap")).hits)
 
 
 @pytest.mark.parametrize("retriever", [GraphRetriever, RagRetriever])

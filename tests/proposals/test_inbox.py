@@ -164,11 +164,10 @@ def test_a_mistake_changes_nothing(life, wrong):
 
 
 THINGS = "tap gate bike kettle lamp chair shelf fence drill sofa".split()
-THINGS += "clock radio oven mirror ladder pump rug desk fan door".split() @ pytest.mark.parametrize(
-    ("seed", "cap"), [(0, 12), (1, 3)]
-)
+THINGS += "clock radio oven mirror ladder pump rug desk fan door".split()
 
 
+@pytest.mark.parametrize(("seed", "cap"), [(0, 12), (1, 3)])
 def test_a_month_of_daily_sightings(live, seed, cap):
     life, dice = live(*(f"Mend the {thing}" for thing in THINGS), daily_cap=cap), random.Random(seed)
     life.folder = None  # in this process: the disk is not what this is about
