@@ -43,7 +43,7 @@ _PATTERNS = {
 
 
 def planted() -> dict[str, list[tuple[str, str]]]:
-    pairs = defaultdict(list)
+    pairs: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for line in Path(__file__).with_name("dream_notes.txt").read_text("utf-8").splitlines()[1:]:
         kind, one, other, fillers = line.split(" | ")
         pairs[kind] += [(one.format(word), other.format(word)) for word in fillers.split(", ")]

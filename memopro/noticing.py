@@ -16,7 +16,7 @@ _MOST_LOOPS = 200
 
 
 def raise_changes(sources: Sources, memory: Memory, inbox: Inbox, asked: bool) -> Iterator[Reminder]:
-    """The change is stored as an entry, so that the proposal can cite it. One held back by rate is tried again."""
+    """The change is stored as an entry, so that the proposal can cite it. One that must wait is tried again."""
     sources.look(idly=not asked)
     for change in sources.unweighed():
         loops = [loop for loop in reversed(memory.loops()) if loop.is_open][:_MOST_LOOPS]
@@ -36,7 +36,7 @@ def raise_changes(sources: Sources, memory: Memory, inbox: Inbox, asked: bool) -
             evidence = Evidence(text, (*loop.entries, *memory.find([str(note.id)])), loop.topic, loop.topic)
             draft = f"{quoted(text.split())} This bears on your note: {quoted(loop.text.split())}"
             outcome = inbox.propose(Reminder(0, draft, (), evidence), "change", asked)
-        if not (isinstance(outcome, Refusal) and outcome.check == "rate"):
+        if not (isinstance(outcome, Refusal) and outcome.check in ("rate", "history", "duplicate")):
             sources.mark_weighed(change)
         if isinstance(outcome, Reminder):
             yield outcome

@@ -22,8 +22,8 @@ def prepare(extras: str = "") -> None:
     print(f"Installing memopro and its libraries into {BIN.parent}. This takes a few minutes, once.", file=sys.stderr)
     if not any(BIN.glob("pip*")):
         venv.create(BIN.parent, with_pip=True)
-    if subprocess.call(
-        [BIN / "python", "-m", "pip", "install", "--quiet", "-e", f".{extras}"], cwd=ROOT, stdout=sys.stderr
-    ):
+    # Most of the libraries' files are never imported, and compiling them all would take a third of the time.
+    install = [str(BIN / "python"), "-m", "pip", "install", "--quiet", "--no-compile", "-e", f".{extras}"]
+    if subprocess.call(install, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed. Mend what pip reports above, and run this again.")
     stamp.write_text(wanted)

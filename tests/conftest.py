@@ -12,6 +12,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that two workers end together."""
+    items.sort(key=lambda item: item.get_closest_marker("models") is None)
+
+
 @pytest.fixture(autouse=True)
 def own_data_folder(tmp_path, monkeypatch):
     """No test may touch the developer's real memory."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memopro.errors import InputError
-from memopro.memory.entry import Entry
+from memopro.memory.entry import Entry, Note
 from memopro.memory.loops import Loop
 from memopro.memory.retrievers import Retriever
 from memopro.memory.words import stems
@@ -23,7 +23,7 @@ class Recollection:
         self._scopes = list(dict.fromkeys([Scope(), scope]))
 
     def overview(self) -> list[str]:
-        lines = []
+        lines: list[Note] = []
         for page in (scope.page(OVERVIEW) for scope in self._scopes):
             try:
                 lines += pages.notes_of(self.notebook.shelf.text(page), self.notebook.shelf.path(page))[

@@ -134,11 +134,12 @@ def everything(
 ) -> None:
     """Make states, warm-start, run GRPO and evaluate both. Run it again to resume."""
     setup = _setup(recipe, config, settings)
-    from memopro.rl.state_files import MANIFEST, load
+    from memopro.rl.making import uids_of
+    from memopro.rl.state_files import are_from, load
 
     setup.check_hardware()
     made, warm, tuned = out / "states", out / "sft", out / "grpo"
-    if not (made / MANIFEST).exists():
+    if not are_from(made, uids_of(data)):  # those of another set are then refused
         own = [setting for setting in settings or [] if not setting.startswith("recipe.")]
         states(data, made, cache=cache, config=setup.profile, settings=own, as_json=as_json)
     _train("sft", setup, made, warm, None, max_steps, as_json)

@@ -20,7 +20,7 @@ _FORMS = [
         rf"{_AHEAD}(?P<year>\d{{4}})-(?P<number>\d\d)-(?P<day>\d\d)",
         rf"{_AHEAD}(?:\w+day,? )?(?:the )?{_DAY} (?:of )?{_MONTH}{_YEAR}",
         rf"{_AHEAD}(?:\w+day,? )?{_MONTH} {_DAY}{_YEAR}",
-        rf"{_AHEAD}(?P<day>\d{{1,2}})(?:st|nd|rd|th)\b(?! \w*(?:time|floor|attempt))",
+        rf"{_AHEAD}(?P<day>\d{{1,2}})(?:st|nd|rd|th)(?=$|[^\w ]| (?:or|and|at|so|to|if|i)\b)",
         rf"(?:{_AHEAD}(?:this |next )?|\b(?:this|next) )(?P<weekday>{'|'.join(_WEEKDAYS)})\b",
         rf"{_AHEAD}(?:end of (?:the |this )?)(?P<end>week|month)\b",
         rf"\b(?:within|due in|expires? in) (?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<unit>day|week|month)s?\b",
@@ -40,7 +40,7 @@ def deadline(text: str, written: date) -> date | None:
     return None
 
 
-def _day(parts: dict[str, str], written: date) -> date:
+def _day(parts: dict[str, str], written: date) -> date | None:
     if "weekday" in parts:
         return written + timedelta((_WEEKDAYS.index(parts["weekday"]) - written.weekday() - 1) % 7 + 1)
     if "end" in parts:
@@ -50,12 +50,13 @@ def _day(parts: dict[str, str], written: date) -> date:
         return written + relativedelta(**{f"{parts['unit']}s": count})  # type: ignore[arg-type]
     if "day" not in parts:
         return written + timedelta(parts.get("near") == "tomorrow")
+    if parts.keys() == {"day"}:  # the next month that has one
+        days = (written + timedelta(n) for n in range(63))
+        return next((day for day in days if day.day == int(parts["day"])), None)
     named = [name[:3] for name in MONTHS].index(parts["month"][:3]) + 1 if "month" in parts else None
     month = named or int(parts.get("number", written.month))
     day = date(int(parts.get("year", written.year)), month, int(parts["day"]))
     if "year" in parts or day >= written:
         return day
-    if not named:
-        return day + relativedelta(months=1)
     # "It was due on 3 May", written in June, is overdue. "By 3 January", written in December, is not.
     return day + relativedelta(years=(written - day).days > 90)

@@ -5,7 +5,7 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from memopro.errors import InputError
@@ -68,10 +68,10 @@ def _add(db: Db, source: Source, notes: dict[bytes, Note], now: datetime) -> Tal
     edited = originals(new, gone)
     for mark, note in new.items():
         old = edited.get(mark)
-        # Mending a typo must not move a line past the one that settled it, nor undo what the owner decided.
+        # Mending a typo must not change a line's id, move it past the one that settled it, or undo a decision.
         touched_up = old if old and old.box == note.box else None
         when = touched_up.time if touched_up and _is_undated(note) else _time_of(note, source, now)
-        known[mark] = key = _insert(db, mark, note, when)
+        known[mark] = key = _insert(db, mark, replace(note, id=note.id or old.id) if old else note, when)
         if touched_up and touched_up.key in decisions:
             db.execute("INSERT INTO decisions VALUES (?, ?, ?)", [key, *decisions[touched_up.key]])
         elif old and (old.box, note.box) == ("open", "ticked"):  # ticked today, whatever day the list is from

@@ -59,6 +59,8 @@ class Memory:
                     self._indexer.relink()
                 except ModelError as error:
                     log.warning("Forgotten, but the loops that it bore on were not checked again. %s", error)
+        for follow in self.on_forget:  # a watch may have raised it meanwhile
+            follow(found)
         return found
 
     def correct(self, entry_id: str, text: str) -> Entry:
@@ -120,9 +122,22 @@ class Memory:
         with self.store.reading() as db:
             return {entry: [origin for (origin,) in db.execute(query, [entry.key])] for entry in wanted}
 
+    def move_origins(self, old: str, new: str) -> None:
+        """Files whose paths began with `old` now begin with `new`."""
+        query = "UPDATE OR REPLACE owners SET origin = ?2 || substr(origin, length(?1) + 1) WHERE instr(origin, ?1) = 1"
+        with self.store.sole_writer(), self.store.writing() as db:
+            db.execute(query, [old, new])
+
     def holds(self, origin: str | None) -> bool:
         with self.store.reading() as db:
             return bool(db.execute("SELECT 1 FROM owners WHERE origin = ?", [origin]).fetchone())
+
+    def has_removed(self, entry: Entry) -> bool:
+        query = (
+            "SELECT ?1 BETWEEN 1 AND seq AND ?1 NOT IN (SELECT key FROM entries WHERE key = ?1) FROM sqlite_sequence"
+        )
+        with self.store.reading() as db:
+            return any(gone for (gone,) in db.execute(query, [entry.key]))
 
     def newest_key(self) -> int:
         with self.store.reading() as db:

@@ -75,10 +75,13 @@ class Candidate:
         self.add(scope.page(ARCHIVE, MERGED), f"- {pages.escaped(statement.text)} <!-- {why} -->")
 
     def is_linked(self, page: str) -> bool:
-        """From a line that the owner wrote."""
+        """From a line that no dream will rewrite."""
         name = posixpath.basename(page)
         others = (other for other, text in self.texts.items() if other != page and name in unquote(text))
-        return any(page in _links(other, own_text(self.texts[other])) for other in others)
+        kept = {
+            other: self.texts[other] if self.is_protected(other) else own_text(self.texts[other]) for other in others
+        }
+        return any(page in _links(other, text) for other, text in kept.items())
 
     def validate(self) -> None:
         fault = next(self._faults(), None)
@@ -98,6 +101,8 @@ class Candidate:
         had, has = self._facts(self._first), self._facts(self.texts)
         yield from (f"it would have lost a line: {text[:60]}" for text in had - has)
         for page, text in self.texts.items():
+            if self.is_protected(page):
+                continue
             generated = set(text.split("\n")) - set(own_text(text).split("\n"))
             dead = _links(page, "\n".join(generated)) - self.texts.keys() - self.broken
             yield from (f"{page} would link to {target}, which is not there" for target in dead)

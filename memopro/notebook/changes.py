@@ -83,7 +83,7 @@ class Sources:
             self._state("UPDATE changes SET told = 1 WHERE id = ?", one.id)
 
     def unweighed(self) -> list[Difference]:
-        return self._changes("NOT weighed")
+        return self._changes("NOT weighed AND time > ?", self._notebook.clock() - _KEPT_S)
 
     def mark_weighed(self, one: Difference) -> None:
         self._state("UPDATE changes SET weighed = 1 WHERE id = ?", one.id)
@@ -105,10 +105,11 @@ class Sources:
             added = change.added[: len(removed)]
         return replace(change, added=added, removed=removed) if kept else None
 
-    def _changes(self, condition: str, *values: str) -> list[Difference]:
+    def _changes(self, condition: str, *values: object) -> list[Difference]:
         rows = self._state(f"SELECT id, address, topic, time, added, removed FROM changes WHERE {condition}", *values)
         return [
-            Difference(*head, tuple(added.splitlines()), tuple(removed.splitlines())) for *head, added, removed in rows
+            Difference(number, address, topic, time, tuple(added.splitlines()), tuple(removed.splitlines()))
+            for number, address, topic, time, added, removed in rows
         ]
 
 

@@ -50,7 +50,7 @@ def may_relate(one: Statement, other: Statement) -> bool:
 
 
 def compare(nli: Nli, one: str, other: str) -> Verdict:
-    if words(one) == words(other):
+    if one.casefold().rstrip(".!") == other.casefold().rstrip(".!"):
         return "same"
     forward, backward = nli.odds([(one, other), (other, one)])
     covers = [odds["entailment"] >= _ENTAILED for odds in (forward, backward)]
@@ -92,9 +92,12 @@ def _leans_on_heading(statement: Statement) -> bool:
 
 
 def _facts(text: str) -> set[str]:
-    """Numbers and names, which a model that finds two sentences alike is apt to overlook."""
+    """Numbers, signs and names, which a model that finds two sentences alike is apt to overlook."""
     names = [name.lower() for name in re.findall(r"(?<=\s)[A-Z][a-z]+", text)]
-    return {*re.findall(r"\d+", text), *(stem(name) for name in names if name not in FUNCTION_WORDS)}
+    return {
+        *re.findall(r"(?<!\w)[-+$£€]?\d+|\d+|\b\w+[#+%]+|\b[ABO]+-(?!\w)", text),
+        *(stem(name) for name in names if name not in FUNCTION_WORDS),
+    }
 
 
 def _exclude_each_other(one: str, other: str) -> bool:

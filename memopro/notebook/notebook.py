@@ -11,6 +11,7 @@ from memopro.errors import InputError, MemoproError
 from memopro.memory.entry import Entry, Note, Source
 from memopro.memory.memory import Memory
 from memopro.memory.readers import read_text
+from memopro.memory.readers.diary import split_box
 from memopro.models.journal import digest
 from memopro.notebook import checklist, pages
 from memopro.notebook.erasing import erased, replaced
@@ -22,7 +23,7 @@ from memopro.notebook.weaving import own_text
 
 log = logging.getLogger(__name__)
 
-FOLDER = "notebook"
+FOLDER, _JOTTINGS = "notebook", f"{NOTES}/jottings.md"
 _FIRST_PAGE = b"# Memory\n\n<!-- What is always worth knowing, a line each. Details go in notes/. -->\n"
 _JUST_WRITTEN_NS = 3 * 10**9  # a coarse clock gives two saves in a row the same time
 
@@ -49,6 +50,7 @@ class Notebook:
 
     def sync(self, wait_s: float = 120) -> None:
         with self.shelf.locked(wait_s):
+            self._follow_move()
             self._read_pages()
             self._keep_checklist()
             self._commit_edits()
@@ -85,6 +87,13 @@ class Notebook:
             self._told.add(str(error))
             log.warning("Skipped in the notebook: %s", error)
 
+    def _follow_move(self) -> None:
+        """Entries know their pages by path, and a memory's folder may be moved or restored elsewhere."""
+        if (known := self.state("SELECT root FROM place")) != [(root := f"{self.shelf.root}/",)]:
+            for (old,) in known:
+                self.memory.move_origins(old, root)
+            self.state("REPLACE INTO place (rowid, root) VALUES (1, ?)", root)
+
     def _read_pages(self) -> None:
         known = {page: rest for page, *rest in self.state("SELECT page, stamp, digest FROM pages")}
         stamps = {page: _stamp(status.st_size, status.st_mtime_ns) for page, status in pages.walk(self.shelf.root)}
@@ -107,6 +116,7 @@ class Notebook:
             query = "INSERT INTO pages VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET stamp = ?2, digest = ?3"
             self.state(f"{query}, committed = committed AND ?4", page, stamps[page], mark, own is None)
         if gone:
+            self.shelf.repository.check()
             self.shelf.repository.commit("Delete by hand", OWNER, dict.fromkeys(gone))
         for page in gone:
             self.state("DELETE FROM pages WHERE page = ?", page)
@@ -128,12 +138,11 @@ class Notebook:
         edits = checklist.read(pages.text_of(old or b"", self.shelf.path(CHECKLIST)))
         if old and edits == checklist.Edits() and self._revision == self.memory.store.revision():
             return
-        self._obey(edits)
+        loose = self._obey(edits)
         self._revision, was, becomes = None, {CHECKLIST: old}, dict[str, bytes | None]()
-        if edits.added:
-            page = f"{NOTES}/jottings.md"
-            was[page] = self.shelf.read(page)
-            becomes[page] = pages.with_lines(was[page], self.shelf.path(page), edits.added)
+        if loose:
+            was[_JOTTINGS] = self.shelf.read(_JOTTINGS)
+            becomes[_JOTTINGS] = pages.with_lines(was[_JOTTINGS], self.shelf.path(_JOTTINGS), loose)
         if not self.shelf.names():
             was[OVERVIEW], becomes[OVERVIEW] = None, _FIRST_PAGE
         revision = self.memory.store.revision()
@@ -145,33 +154,62 @@ class Notebook:
         self._revision = revision
         if changed:
             self._read_pages()
-        if edits.added:
+        if loose:
             self._keep_checklist()
 
-    def _obey(self, edits: checklist.Edits) -> None:
-        for loop in self.memory.loops() if edits.is_open or edits.reworded else ():
-            name = checklist.name_of(loop)
-            if edits.is_open.get(name, loop.is_open) != loop.is_open:
-                self.memory.decide([loop.id], not loop.is_open, datetime.fromtimestamp(self.clock()))
-            if name in edits.reworded:
-                self.memory.correct(loop.id, read_text(edits.reworded[name], CHECKLIST).notes[0].text)
+    def _obey(self, edits: checklist.Edits) -> list[str]:
+        """Returns the lines that belong to no loop, which must not be lost."""
+        loops = self.memory.loops() if edits.is_open or edits.reworded else []
+        loose, renamed = list(edits.added), dict(self.state("SELECT old, new FROM renamed"))
+        for name in dict.fromkeys([*edits.reworded, *edits.is_open]):
+            words = edits.reworded.get(name)
+            own = [loop for loop in loops if checklist.name_of(loop) in (name, renamed.get(name))]
+            loose += [f"- {pages.escaped(words)}"] if words and not own else []
+            for loop in own:
+                entry, is_open = loop.entries[0], edits.is_open.get(name, loop.is_open)
+                if words and words != loop.text:
+                    entry = self.memory.correct(loop.id, read_text(words, CHECKLIST).notes[0].text)
+                    # The editor that saved this still shows the old name.
+                    self.state("REPLACE INTO renamed VALUES (?, ?)", name, pages.short(entry.text))
+                if is_open != any(one.is_open and entry in one.entries for one in self.memory.loops()):
+                    self.memory.decide([entry.id], is_open, datetime.fromtimestamp(self.clock()))
+        jotted = {split_box(line.strip())[1] for line in self.shelf.text(_JOTTINGS).split("\n")} if loose else set()
+        return [line for line in loose if split_box(line.strip())[1] not in jotted]
 
     def _append(self, page: str, lines: list[str], message: str) -> None:
         old = self.shelf.read(page)
         self.shelf.change(message, {page: old}, {page: pages.with_lines(old, self.shelf.path(page), lines)})
 
     def _erase(self, entries: Sequence[Entry]) -> None:
-        """From every page, the generated and the archived too. The checklist follows by itself."""
-        was = {page: self.shelf.read(page) or b"" for page in self.shelf.names() if page != CHECKLIST}
-        becomes = {page: erased(old, [entry.text for entry in entries]) for page, old in was.items()}
-        if changed := {page: new for page, new in becomes.items() if new != was[page]}:
-            self.shelf.change("Forget a note", {page: was[page] for page in changed}, changed)
+        """From their own pages, and from the generated and the archived. The checklist follows by itself."""
+        own = {page for homes in self.pages_of(entries).values() for page in homes}
+        notes, was, becomes = [(entry.text, entry.time) for entry in entries], {}, {}
+        for page in self.shelf.names():
+            if page in own or (page != CHECKLIST and (not pages.is_read(page) or pages.section(page) == WIKI)):
+                try:
+                    old = self.shelf.read(page) or b""
+                    pages.text_of(old, path := self.shelf.path(page))
+                except InputError as error:
+                    if page in own:
+                        raise
+                    self.report(error)
+                    continue
+                was[page], becomes[page] = old, erased(old, notes, path)
+        with self.shelf.locked():
+            if self.shelf.change("Forget a note", was, becomes):
+                # An entry that goes with its line may be written again. One that is forgotten by name may not.
+                with suppress(MemoproError):
+                    self._read_pages()
+        for page in (page for page in becomes if page in own and becomes[page] == was[page]):
+            log.warning("%s may still show that note. Delete it there.", self.shelf.root / page)
 
     def _reword(self, entry: Entry, text: str) -> bool:
         """A line of the notebook is corrected in its page, as an editor would."""
         own = self.pages_of([entry])[entry]
         was = {page: self.shelf.read(page) for page in own if page}
-        new = {page: replaced(self.shelf.text(page), entry.text, pages.escaped(text)) for page in was}
+        new = {
+            page: replaced(self.shelf.text(page), entry.text, text, entry.time, self.shelf.path(page)) for page in was
+        }
         with self.shelf.locked():
             done = self.shelf.change("Correct a note", was, {p: pages.encoded_like(was[p], new[p]) for p in was}, OWNER)
             self._read_pages()

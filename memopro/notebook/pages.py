@@ -23,7 +23,7 @@ NOTES, ARCHIVE, WIKI, WORKSPACES = "notes", "archive", "wiki", "workspaces"
 MAX_PAGE_BYTES, MAX_PAGES = 2 * 2**20, 50_000
 _MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _FRONT = re.compile(r"---[ \t]*\n(?=[\w\"'#][^\n]*:)")
-_BLOCK_START = re.compile(r"[-*+>#|`]|\d{1,3}[.)] ")
+_BLOCK_START = re.compile(r"[-*+] |[>#|]|```|<!--|\d{1,3}[.)] |\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -110,10 +110,15 @@ def notes_of(text: str, path: Path) -> tuple[Note, ...]:
     """Markdown would run a new line into the one above. Here a line that begins a sentence is a note of its own."""
     lines, start = text.split("\n"), front_matter(text, path)[1]
     for n in range(start + 1, len(lines)):
-        above = lines[n - 1].strip()
-        if lines[n][:1].isupper() and (above.endswith((".", "!", "?")) or _BLOCK_START.match(above)):
+        if lines[n - 1].strip() and lines[n][:1].isupper() and begins_an_item(lines[n - 1], lines[n]):
             lines[n] = f"- {lines[n]}"
     return read_notes("\n".join(lines).encode(), path, None)
+
+
+def begins_an_item(above: str, line: str) -> bool:
+    above, is_new = above.strip(), not line.strip() or bool(_BLOCK_START.match(line.lstrip()))
+    has_ended = above.endswith((".", "!", "?")) or bool(_BLOCK_START.match(above))
+    return is_new or not above or above.startswith("#") or (line[0].isupper() and has_ended)
 
 
 def is_protected(text: str, path: Path) -> bool:

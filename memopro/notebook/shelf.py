@@ -77,6 +77,8 @@ class Shelf:
             return None
         with self.locked():
             self.repository.check()
+            if large := [page for page, (old, _) in steps.items() if len(old or b"") > pages.MAX_PAGE_BYTES]:
+                raise InputError(f"{self.root / large[0]} is too large to change safely. Split it into smaller pages.")
             if edited := [page for page in was if self.read(page) != was[page]]:
                 raise EditedError(f"{self.root / edited[0]} was edited meanwhile, so nothing was changed. Try again.")
             self.repository.commit("Edit by hand", OWNER, {page: old for page, (old, _) in steps.items()})

@@ -99,7 +99,7 @@ def protect(notebook: Notebook, name: str) -> str:
 
 
 def commits_holding(notebook: Notebook, texts: list[str]) -> int:
-    return notebook.shelf.repository.holding(lambda data: erased(data, texts) != data)
+    return notebook.shelf.repository.holding(lambda data: _without(data, texts) != data)
 
 
 def purge(notebook: Notebook, texts: list[str]) -> int:
@@ -107,12 +107,16 @@ def purge(notebook: Notebook, texts: list[str]) -> int:
     shelf = notebook.shelf
     with shelf.locked():
         notebook.sync()
-        if holding := [page for page in shelf.names() if erased(data := shelf.read(page) or b"", texts) != data]:
+        if holding := [page for page in shelf.names() if _without(data := shelf.read(page) or b"", texts) != data]:
             raise InputError(f"{holding[0]} still has that note. Delete it there, or with `memopro forget`, first.")
         shelf.repository.check()
         if count := commits_holding(notebook, texts):
-            shelf.repository.rewrite(lambda data: erased(data, texts))
+            shelf.repository.rewrite(lambda data: _without(data, texts))
     return count
+
+
+def _without(data: bytes, texts: list[str]) -> bytes:
+    return erased(data, [(text, None) for text in texts])
 
 
 def _found(notebook: Notebook, name: str, section: str) -> str:

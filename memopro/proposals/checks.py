@@ -13,9 +13,11 @@ from memopro.memory.retrievers import Recall
 from memopro.models.embedder import Vectors
 from memopro.proposals import history, rate
 from memopro.proposals.drafts import Evidence, Refusal, Reminder
-from memopro.proposals.proposal import Origin, Proposal, mark
+from memopro.proposals.proposal import Cited, Origin, Proposal, mark
 from memopro.proposals.record import Record
 from memopro.proposals.support import unsupported
+
+_GONE = Refusal("worth", "Its note is no longer in the memory.")
 
 
 class NoChecks:
@@ -55,19 +57,19 @@ class Checks(NoChecks):
         self._last_t = -math.inf
 
     def resting(self, loops: Sequence[Loop]) -> dict[Loop, Refusal]:
-        known, muted = self._record.by_mark(), self._record.muted()
+        known, muted = self._record.cited(), self._record.muted()
         found = {loop: self._rest(loop.entries, [loop.topic], known, muted) for loop in loops if loop.is_open}
         return {loop: refusal for loop, refusal in found.items() if refusal}
 
     def worth_asking(self, recall: Recall, t: float) -> tuple[Recall, Refusal | None]:
-        known, muted = self._record.by_mark(), self._record.muted()
+        known, muted = self._record.cited(), self._record.muted()
         # The generator must not hold against a matter what the checks no longer do.
         self.said[:] = [one for one in self.said if one.evidence and self._rest(one.evidence.entries, [], known, [])]
         leads, refusals = [], []
         for lead in recall.leads:
             entries = lead.loop.entries
             refusal = self._rest(entries, [lead.object, lead.loop.topic], known, muted)
-            refusal = refusal or self._pace(_is_repeat(_known(entries, known)), t - self._last_t)
+            refusal = refusal or self._pace(_is_repeat(known.of(entries)), t - self._last_t)
             if refusal and lead.named:
                 self._record.refuse(refusal, entries[0], lead.object)
                 refusals.append(refusal)
@@ -99,6 +101,8 @@ class Checks(NoChecks):
                 return passed
             outcome = passed
         assert outcome
+        if outcome is _GONE:  # its words must not be kept
+            return outcome
         self._record.refuse(outcome, evidence.entries[0] if evidence else None, _name(evidence), draft.text)
         return outcome
 
@@ -116,11 +120,13 @@ class Checks(NoChecks):
         self, draft: Reminder, evidence: Evidence, vectors: Mapping[Entry, Vectors], origin: Origin, gap_s: float | None
     ) -> Reminder | Refusal:
         record, name = self._record, _name(evidence)
-        own = _known(evidence.entries, record.by_mark())
+        if any(map(self._memory.has_removed, evidence.entries)):
+            return _GONE
+        own = record.cited().of(evidence.entries)
         proposal = own or history.alike(record, name, draft.text, vectors[evidence.entries[0]])
         news = proposal and history.news(record, proposal, vectors)
         if proposal and (reason := history.holds_back(proposal, record.clock(), self._cooldown_s, bool(news))):
-            if not news:  # from now on these entries are known without the generator
+            if not news and origin == "sight":  # from now on these entries are known without the generator
                 record.cite(proposal, vectors.items())
             return Refusal("history", reason) if own else Refusal("duplicate", f"It repeats “{proposal.text}” {reason}")
         if reason := rate.muted([evidence.object, name], record.muted()):
@@ -128,19 +134,20 @@ class Checks(NoChecks):
         repeat = _is_repeat(proposal) and not news
         if refusal := self._pace(repeat, gap_s):
             return refusal
-        text = proposal.text if proposal and proposal.edited and not news and origin != "change" else draft.text
-        text = f"{history.what_changed(news)} {text}" if news and not news.is_observed else text  # that draft opens so
+        own_words = proposal.text if proposal and proposal.edited else None
+        text = draft.text if origin == "change" else own_words or draft.text  # that draft opens with the change
+        text = f"{history.what_changed(news)} {text}" if news and origin != "change" else text
         proposal = proposal or record.add(text, name, origin)
         record.cite(proposal, vectors.items())
-        record.raise_(proposal, repeat, text=text, origin=origin, edited=proposal.edited and not news)
-        return replace(draft, text=text, proposal=proposal.id)
+        record.raise_(proposal, repeat, text=own_words or text, origin=origin)
+        return replace(draft, text=text, proposal=None if record.is_copy else proposal.id)
 
     def _rest(
-        self, entries: Sequence[Entry], names: Sequence[str], known: Mapping[str, Proposal], muted: Sequence[str]
+        self, entries: Sequence[Entry], names: Sequence[str], known: Cited, muted: Sequence[str]
     ) -> Refusal | None:
         """What can be told before there is a draft. An entry that may be news is let through, to be read."""
-        if proposal := _known(entries, known):
-            unread = any(entry.key > proposal.newest and mark(entry) not in known for entry in entries)
+        if proposal := known.of(entries):
+            unread = any(entry.key > proposal.newest and mark(entry) not in known.by_mark for entry in entries)
             if reason := history.holds_back(proposal, self._record.clock(), self._cooldown_s, unread):
                 return Refusal("history", reason)
         return Refusal("rate", reason) if (reason := rate.muted(names, muted)) else None
@@ -156,12 +163,6 @@ class Checks(NoChecks):
         missing = [entry for entry in entries if entry not in found]
         found |= zip(missing, self._memory.embedder.passages([entry.line for entry in missing]), strict=True)
         return {entry: found[entry] for entry in entries}
-
-
-def _known(entries: Sequence[Entry], by_mark: Mapping[str, Proposal]) -> Proposal | None:
-    """Where two matters have grown into one loop, a rejection of either stands."""
-    found = [by_mark[one] for one in map(mark, entries) if one in by_mark] if by_mark else []
-    return max(found, key=lambda proposal: (proposal.state == "rejected", proposal.raised), default=None)
 
 
 def _is_repeat(proposal: Proposal | None) -> bool:

@@ -1,34 +1,45 @@
 """Drafts that come from the memory itself: a loop that is falling due, and a snooze that has run out."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import date
 
 from memopro.memory.deadlines import deadline
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.proposals.history import quoted
-from memopro.proposals.proposal import Origin, local, mark
+from memopro.proposals.proposal import Origin, local
 from memopro.proposals.record import Record
+from memopro.proposals.support import unsupported
 
-_AHEAD, _BEHIND = timedelta(1), timedelta(7)  # an old diary is full of deadlines that no longer matter
+_DAYS_AHEAD, _DAYS_BEHIND = 1, 7  # an old diary is full of deadlines that no longer matter
 _STANDING = ("rule", "lesson")
 
 
 def drafts(memory: Memory, record: Record) -> Iterator[tuple[Reminder, Origin]]:
     """A deadline is raised once. After that, the matter waits to be seen like any other."""
-    now, known = record.clock(), record.by_mark()
+    now, known = record.clock(), record.cited()
     today = local(now).date()
     for loop in (loop for loop in memory.loops() if loop.is_open):
-        proposal = next((known[one] for one in map(mark, loop.entries) if one in known), None)
+        proposal, due = known.of(loop.entries), due_date(loop)
         evidence = Evidence(loop.text, loop.entries, loop.topic, loop.topic)
         if proposal and proposal.state == "snoozed" and (proposal.until or 0) <= now:
-            # The checks put back the owner's own wording, which need not pass for the note's.
-            yield Reminder(0, loop.text if proposal.edited else proposal.text, (), evidence), proposal.origin
-        elif (due := due_date(loop)) and due - _AHEAD <= today <= due + _BEHIND:
-            when = {1: "Due tomorrow", 0: "Due today"}.get((due - today).days, "Overdue")
-            if not (proposal and local(proposal.raised).date() >= due - _AHEAD):
-                yield Reminder(0, f"{when}: {quoted(loop.text.split())}", (), evidence), "deadline"
+            cited = memory.find([entry_id for _, entry_id, _ in record.sources(proposal)])
+            evidence = replace(evidence, entries=tuple(dict.fromkeys([*loop.entries, *cited])))
+            # Its words may be out of date by now, or the owner's, which the checks put back. The note's are neither.
+            is_stale = proposal.edited or proposal.origin == "deadline" or unsupported(proposal.text, evidence)
+            yield Reminder(0, _worded(loop, due, today) if is_stale else proposal.text, (), evidence), proposal.origin
+        elif due and -_DAYS_BEHIND <= (due - today).days <= _DAYS_AHEAD:
+            is_told = proposal and (due - local(proposal.raised).date()).days <= _DAYS_AHEAD
+            if not is_told:
+                yield Reminder(0, _worded(loop, due, today), (), evidence), "deadline"
+
+
+def _worded(loop: Loop, due: date | None, today: date) -> str:
+    days = (due - today).days if due else _DAYS_AHEAD + 1
+    when = "Overdue" if days < 0 else {0: "Due today", 1: "Due tomorrow"}.get(days, "Still open")
+    return f"{when}: {quoted(loop.text.split())}"
 
 
 def due_date(loop: Loop) -> date | None:

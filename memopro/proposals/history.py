@@ -48,7 +48,7 @@ def news(record: Record, proposal: Proposal, vectors: Mapping[Entry, Vectors]) -
 
 
 def what_changed(entry: Entry) -> str:
-    return f"You have since noted: “{quoted(entry.text.split())}”"
+    return f"{'Since then' if entry.is_observed else 'You have since noted'}: “{quoted(entry.text.split())}”"
 
 
 def quoted(words: Sequence[str]) -> str:

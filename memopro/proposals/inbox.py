@@ -14,7 +14,7 @@ from memopro.memory.readers.text import clean
 from memopro.proposals import due
 from memopro.proposals.checks import Checks
 from memopro.proposals.drafts import Refusal, Reminder
-from memopro.proposals.proposal import Origin, Proposal, local, mark
+from memopro.proposals.proposal import Origin, Proposal, local
 from memopro.proposals.record import Record
 
 MAX_TEXT, MAX_SNOOZE_HOURS = 1000, 24 * 366
@@ -40,14 +40,12 @@ class Inbox:
         return Checks(self._settings, self._memory, self.record).propose(draft, origin, None if asked else since)
 
     def proposals(self, everything: bool = False) -> list[Proposal]:
-        """One whose loop was closed some other way, by a note or a tick, is done."""
-        closed = {mark(entry) for loop in self._memory.loops() if not loop.is_open for entry in loop.entries}
-        if closed:
-            for proposal in {p for one, p in self.record.by_mark().items() if one in closed}:
-                if (
-                    proposal.state in ("waiting", "snoozed", "accepted")
-                    and set(map(mark, self._in_loops(proposal))) <= closed
-                ):
+        """One whose loop was closed some other way, by a note or a tick, is done. So is one whose lines are gone."""
+        is_open = {entry.key: loop.is_open for loop in self._memory.loops() for entry in loop.entries}
+        for proposal in self.record.proposals():
+            if proposal.state in ("waiting", "snoozed", "accepted"):
+                states = [is_open.get(entry.key) for entry in self.sources(proposal) if not entry.is_observed]
+                if not states or (False in states and True not in states):
                     self.record.change(proposal, state="done", until=None)
         return [proposal for proposal in self.record.proposals() if everything or proposal.state == "waiting"]
 
@@ -87,6 +85,8 @@ class Inbox:
     def done(self, number: int) -> Proposal:
         sources = self.sources(self.record.proposal(number))
         ids = [entry.id for entry in self._in_loops(self.record.proposal(number)) or sources[:1]]
+        if not ids:
+            raise InputError(f"The note behind proposal {number} has been rewritten. Close it with `memopro loops`.")
         self._memory.decide(ids, False, local(self.record.clock()))
         return self._change(number, state="done", until=None)
 

@@ -1,10 +1,12 @@
 """A matter that has been raised with the wearer, and what they made of it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from memopro.memory.entry import Entry
+from memopro.memory.words import stems
 from memopro.models.journal import digest
 
 State = Literal["waiting", "accepted", "rejected", "done", "snoozed"]
@@ -26,6 +28,25 @@ class Proposal:
     until: float | None
     newest: int
     outcome: str | None
+
+
+@dataclass(frozen=True)
+class Cited:
+    """The proposals, by the marks and by the ids of their sources."""
+
+    by_mark: Mapping[str, Proposal]
+    by_id: Mapping[str, Proposal]
+
+    def of(self, entries: Iterable[Entry]) -> Proposal | None:
+        """Where two matters have grown into one loop, a rejection of either stands."""
+        found = filter(None, map(self._citing, entries)) if self.by_id else ()
+        return max(found, key=lambda proposal: (proposal.state == "rejected", proposal.raised), default=None)
+
+    def _citing(self, entry: Entry) -> Proposal | None:
+        """An edited line keeps its id. But a file may also give an old id to a line about something else."""
+        if (proposal := self.by_id.get(entry.id)) and set(stems(proposal.object)[-1:]) <= set(stems(entry.text)):
+            return proposal
+        return proposal and self.by_mark.get(mark(entry))
 
 
 def mark(entry: Entry) -> str:

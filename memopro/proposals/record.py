@@ -13,7 +13,7 @@ from memopro.memory.entry import Entry
 from memopro.memory.store import pack, unpack
 from memopro.models.embedder import Vectors
 from memopro.proposals.drafts import Refusal
-from memopro.proposals.proposal import Origin, Proposal, mark
+from memopro.proposals.proposal import Cited, Origin, Proposal, mark
 
 FORMAT = 1
 FILE_NAME = "inbox.sqlite"
@@ -26,6 +26,8 @@ Clock = Callable[[], float]
 
 class Record:
     """With no folder, it lives in this process. Threads and processes may share one."""
+
+    is_copy = False
 
     def __init__(self, folder: Path | None, clock: Clock = time.time) -> None:
         self._path, self.clock, self._lock = folder and folder / FILE_NAME, clock, threading.RLock()
@@ -50,6 +52,7 @@ class Record:
     def afresh(self) -> "Record":
         """A copy in this process that holds the owner's decisions, and has said nothing lately."""
         copy = Record(None, self.clock)
+        copy.is_copy = True
         with self._lock, self._explained():
             self._db.backup(copy._db)
         copy._db.executescript("DELETE FROM raisings; UPDATE proposals SET raised = 0, times = 0")
@@ -75,9 +78,15 @@ class Record:
             raise InputError(f"There is no proposal {number}. `memopro inbox --all` lists them.")
         return Proposal(*rows[0])
 
-    def by_mark(self) -> dict[str, Proposal]:
-        rows = self._rows("SELECT mark, proposals.* FROM sources JOIN proposals ON id = proposal ORDER BY raised")
-        return {row[0]: Proposal(*row[1:]) for row in rows}
+    def cited(self) -> Cited:
+        rows = self._rows(
+            "SELECT mark, entry, proposals.* FROM sources JOIN proposals ON id = proposal ORDER BY raised"
+        )
+        return Cited(*({row[key]: Proposal(*row[2:]) for row in rows} for key in (0, 1)))
+
+    def revision(self) -> int:
+        """It changes when anyone else has written."""
+        return self._rows("PRAGMA data_version")[0][0]
 
     def sources(self, proposal: Proposal) -> list[tuple[str, str, Vectors]]:
         """Each one's mark, entry id and vector."""

@@ -38,6 +38,8 @@ def check_counts(recipe: Recipe, stage: str, states: int | None = None) -> str:
         return f"{sum_} = {rows} examples a step."
     if rows % (generations := trainer["num_generations"]):
         raise InputError(f"{sum_} = {rows} replies a step, which {generations} generations do not divide. Change one.")
+    if recipe.grpo.all_wrong == "hint" and batch * steps % generations:
+        raise InputError(f"A hint needs whole groups in a process: {generations} must divide {batch} x {steps}.")
     if states is not None and states < rows // generations:
         raise InputError(
             f"A step takes {rows // generations} states, and there are {states}. Make more, or lower the batch."
@@ -99,6 +101,12 @@ def check_split(recipe: Recipe) -> str:
         ),
         "With several training nodes, the servers need a node of their own. Set launch.server_node.": (
             bool(serving) and launch.nodes > 1 and not launch.server_node
+        ),
+        "The servers are started beside a launcher. Set launch.launcher to torchrun.": (
+            bool(serving) and launch.launcher == "none"
+        ),
+        "With launch.rollout_gpus, set grpo.trainer.vllm_mode to server.": (
+            bool(launch.rollout_gpus) and recipe.grpo.trainer["vllm_mode"] != "server"
         ),
         "A hint was not sampled by vLLM. Set grpo.all_wrong to ignore, or turn the importance correction off.": (
             recipe.grpo.all_wrong == "hint" and uses_vllm and recipe.grpo.trainer["vllm_importance_sampling_correction"]

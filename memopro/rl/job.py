@@ -70,9 +70,9 @@ class Job:
         with arguments.main_process_first(local=False):
             if arguments.process_index == 0:
                 self.folder.claim()
-        policy = with_lora(base or load_base(self.recipe, encoder), self.recipe, self._start)
+        policy = with_lora(base or load_base(self.recipe, encoder), self.recipe, self._start, arguments.seed)
         trainer = self._trainer(policy, arguments, callbacks or [])
-        if checkpoint := self.folder.last_checkpoint():
+        if checkpoint := self.folder.last_checkpoint(arguments.max_steps):
             log.info("Resuming from %s.", checkpoint)
         try:
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
@@ -125,6 +125,7 @@ class Job:
         return {
             "stage": self.stage,
             "base": recipe.model.name,
+            "base_revision": recipe.model.revision,
             "base_print": weights_print(fetch(recipe.model.name, recipe.model.revision)),
             "image_side": recipe.model.image_side,
             "prompt": self.states.prompt,

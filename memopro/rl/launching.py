@@ -45,7 +45,7 @@ def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
         # Only the launcher's own last line is a result.
         process = subprocess.Popen(command.argv, env=os.environ | command.variables, stdout=2)
     except OSError as error:
-        raise InputError(f'{command.argv[0]} cannot be run ({error.strerror}). Run pip install ".[vllm]".') from None
+        raise MemoproError(f"The {command.role} process cannot be started ({error.strerror}). Try again.") from None
     try:
         yield process
     finally:

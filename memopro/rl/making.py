@@ -60,8 +60,12 @@ def make_states(
         )
     log.info("Left out %d decision(s) inside a window for which the gate had no fitting evidence.", missed)
     splits = _split(found, drawing)
-    state_files.save(out, splits, assemblies[0].config.generator.prompt)
+    state_files.save(out, splits, assemblies[0].config.generator.prompt, uids_of(data))
     return splits
+
+
+def uids_of(data: Path) -> str:
+    return digest([sample.uid for sample in dataset.samples(data)])
 
 
 def _collect(

@@ -80,7 +80,8 @@ class Plan:
 
     def _vllm(self, role: str, model: str, first: int, count: int, options: list[str]) -> Command:
         argv = [
-            *("vllm", "serve", model, "--host", self.hosts[-1], "--port", str(self.ports[role])),
+            *(sys.executable, "-m", "vllm.entrypoints.cli.main", "serve", model),
+            *("--host", self.hosts[-1], "--port", str(self.ports[role])),
             *("--tensor-parallel-size", str(count), "--limit-mm-per-prompt", json.dumps({"image": 64}), *options),
         ]
         return Command(role, len(self.hosts) - 1, argv, self._gpus(first, count), f"{self._address(role)}/health")
@@ -102,7 +103,8 @@ class Plan:
 
     def _training_variables(self) -> dict[str, str]:
         if not self._recipe.on_cpu:
-            return self._gpus(0, self._launch.processes)
+            direct = ",".join(filter(None, [os.environ.get("no_proxy"), self.hosts[-1]]))
+            return self._gpus(0, self._launch.processes) | ({"no_proxy": direct} if self.servers() else {})
         if self._launch.launcher == "none":
             return {}
         here = self._recipe.world if len(set(self.hosts)) == 1 else self._launch.processes

@@ -48,13 +48,13 @@ def load_base(recipe: Recipe, encoder: Encoder) -> Policy:
     return Policy(model, encoder, shares)
 
 
-def with_lora(base: Policy, recipe: Recipe, start: Path | None) -> Policy:
+def with_lora(base: Policy, recipe: Recipe, start: Path | None, seed: int = 0) -> Policy:
     """A new adapter, or the one in `start`."""
     from peft import LoraConfig, get_peft_model
 
     if start:
         return Policy(adapted(base.model, str(start), recipe.model, trainable=True), base.encoder, base.shares)
-    transformers.set_seed(recipe.trainer["seed"])
+    transformers.set_seed(seed)
     lora = LoraConfig(
         r=recipe.lora.rank, lora_alpha=recipe.lora.alpha, target_modules=_language_layers(base.model), lora_dropout=0.0
     )

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from memopro.config.models import ModelSettings, Section
 from memopro.config.profiles import explain, merge, named_file, nested, read_yaml
@@ -36,6 +36,12 @@ class GrpoSettings(Section):
     all_wrong: Literal["hint", "ignore"]
     skip_idle: bool
     trainer: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        if type(length := self.trainer.get("max_completion_length")) is not int or length < 1:
+            raise ValueError("trainer.max_completion_length must be a whole number of tokens")
+        return self
 
 
 class Launch(Section):
@@ -83,6 +89,10 @@ def load_recipe(name: str, overrides: Mapping[str, Any] | None = None) -> Recipe
     values = _read(name, Path())
     for key, value in (overrides or {}).items():
         values = merge(values, nested(key, _typed(value) if "trainer." in key else value))
+    for key in (key for key in overrides or {} if key.startswith("trainer.")):  # it is meant for both stages
+        for stage in ("sft", "grpo"):
+            if f"{stage}.{key}" not in (overrides or {}) and isinstance(values.get(stage), dict):
+                values[stage].get("trainer", {}).pop(key.removeprefix("trainer."), None)
     try:
         return Recipe.model_validate(values)
     except ValidationError as error:

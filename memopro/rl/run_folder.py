@@ -38,13 +38,19 @@ class RunFolder:
         make_folder(self.path)
         self._record(None)
 
-    def last_checkpoint(self) -> Path | None:
-        """A trainer writes its state last, so one that was killed while saving has none."""
+    def last_checkpoint(self, before: int = -1) -> Path | None:
+        """A trainer writes its state last, so one that was killed while saving has none.
+
+        One at the last step, `before`, is passed over, since a trainer that resumed there would take one more.
+        """
         found = sorted(self.path.glob("checkpoint-[0-9]*"), key=lambda path: int(path.name.split("-")[1]))
-        return next((path for path in reversed(found) if _is_whole(path)), None)
+        return next((path for path in reversed(found) if _is_whole(path) and path.name != f"checkpoint-{before}"), None)
 
     def is_finished(self) -> bool:
         return record_of(self.path).get("steps") is not None
+
+    def has_reached(self, steps: int) -> bool:
+        return self.is_finished() and record_of(self.path)["steps"] >= steps
 
     def finish(self, saved: Path, steps: int, card: str) -> None:
         """Takes the adapter from where the trainer saved it, so that the folder never holds half of one."""

@@ -1,9 +1,11 @@
 """A recipe and a profile, as a command line gives them, and what can be done with the two."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ from memopro.rl.recipe import Recipe, load_recipe
 from memopro.rl.reward import Reward
 from memopro.rl.states import even
 
+log = logging.getLogger(__name__)
+
 _OWN = "recipe."
 
 
@@ -45,7 +49,9 @@ class Setup:
         job = Job(stage, self._with_steps(stage, steps), state_files.load(states), out, start, self.judging)
         # A launcher sets RANK, and runs this same command.
         node = int(os.environ.get("MEMOPRO_NODE", 0))
-        if self.recipe.launch.launcher == "none" or "RANK" in os.environ:
+        if job.folder.has_reached(wanted := job.recipe.arguments(stage).get("max_steps", 0)):
+            log.info("%s is finished already.", out)
+        elif self.recipe.launch.launcher == "none" or "RANK" in os.environ:
             if stage == "grpo" and job.judge.settings.url:
                 checks.check_judge(job.judge)
             job.run()
@@ -53,7 +59,7 @@ class Setup:
             job.encoder  # noqa: B018 - a prompt that is too long is refused once, and before any server starts
             if node == 0:
                 job.folder.claim()
-            launch(self.plan(stage, states, out, start, steps), node, job.folder.is_finished)
+            launch(self.plan(stage, states, out, start, steps), node, partial(job.folder.has_reached, wanted))
         return None if node or "RANK" in os.environ else record_of(out)["steps"]
 
     def plan(self, stage: Stage, states: Path, out: Path, start: Path | None, steps: int | None) -> Plan:
@@ -76,10 +82,10 @@ class Setup:
         checks.check_gpus(self.recipe)
 
     def checks(self, states: Path | None) -> dict[str, Callable[[], str]]:
-        recipe, loaded = self.recipe, states and state_files.load(states)
+        recipe, loaded = self.recipe, state_files.load(states) if states else None
         found: dict[str, Callable[[], str]] = {
             "versions": lambda: checks.check_versions(recipe),
-            "batch": lambda: checks.check_counts(recipe, "grpo", loaded and len(loaded.train)),
+            "batch": lambda: checks.check_counts(recipe, "grpo", len(loaded.train) if loaded else None),
             "settings": self._check_arguments,
             "devices": lambda: checks.check_split(recipe),
             "memory": lambda: checks.check_memory(recipe),
@@ -98,13 +104,15 @@ class Setup:
         states, recipe = state_files.load(folder), self.recipe
         if not states.test:
             raise InputError(f"{folder} has no held-out states. Make them from more videos, or raise --held-out.")
-        for adapter in filter(None, adapters):
-            check_adapter(str(adapter.absolute()), recipe.model, states.prompt)
+        for given in filter(None, adapters):
+            check_adapter(str(given.absolute()), recipe.model, states.prompt)
         from memopro.rl.evaluation import evaluate, figures
         from memopro.rl.policy import encoder_of, load_base, with_lora
 
         encoder, judge = encoder_of(recipe.model), judge_of(self.judging)
         checks.check_lengths(states, encoder, recipe.max_prompt_tokens)
+        if judge.settings.url:
+            checks.check_judge(judge)
         base, chosen = load_base(recipe, encoder), even(states.test, 0, limit)
         base.model.to("cpu" if recipe.on_cpu else place(recipe.model).device)
         with tempfile.TemporaryDirectory() as scratch:

@@ -53,7 +53,7 @@ def _as_a_tree(plain: Any, embeds: Any, mask: Any) -> Any:
     flat = embeds.flatten(0, 1)
     tokens = torch.tensor(_numbered(flat)).view(mask.shape).tolist()
     nodes: dict[tuple[int, int], int] = {}  # by parent and token
-    sources, which = [], torch.zeros(mask.shape, dtype=torch.long)
+    sources, which = list[int](), torch.zeros(mask.shape, dtype=torch.long)
     for row, columns in enumerate(mask.bool()):
         node = -1
         for column in columns.nonzero().flatten().tolist():

@@ -28,6 +28,8 @@ _PLAIN = ("uid", "video", "mode", "t", "kind", "note", "annotated")
 class _Manifest(BaseModel):
     version: int
     prompt: Literal["brief", "full"]
+    uids: str = ""
+    """A digest of the data set's."""
 
 
 class Pictures:
@@ -71,7 +73,11 @@ def claim(folder: Path) -> None:
         raise InputError(f"{folder} holds other files, such as {others[0]}. Give --out an empty folder.")
 
 
-def save(folder: Path, splits: Mapping[str, Sequence[State]], prompt: str) -> None:
+def are_from(folder: Path, uids: str) -> bool:
+    return (folder / MANIFEST).is_file() and read_json(folder / MANIFEST, _Manifest).uids == uids
+
+
+def save(folder: Path, splits: Mapping[str, Sequence[State]], prompt: str, uids: str = "") -> None:
     import datasets
 
     datasets.disable_progress_bars()
@@ -92,7 +98,9 @@ def save(folder: Path, splits: Mapping[str, Sequence[State]], prompt: str) -> No
     for path in (folder / "images").glob("*.jpg"):
         if f"images/{path.name}" not in used:
             path.unlink()
-    write_whole(folder / MANIFEST, json.dumps({"format": "memopro.states", "version": FORMAT, "prompt": prompt}))
+    write_whole(
+        folder / MANIFEST, json.dumps({"format": "memopro.states", "version": FORMAT, "prompt": prompt, "uids": uids})
+    )
 
 
 def load(folder: Path) -> States:

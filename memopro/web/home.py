@@ -36,6 +36,7 @@ class Home:
         self.searching = threading.Semaphore(2)  # more would only take the cores from a watch
         memory.on_forget.append(self.watches.forget)
         self._revision, self._looked, self._complaint = memory.store.revision(), -float("inf"), ""
+        self._inbox_revision = self.inbox.record.revision()
         self.last_asked, self._dreamt_at = time.monotonic(), -1
         self._chores = [Chore(self._look_around), Chore(self._dream), keeping_up(notebook)]
 
@@ -53,10 +54,13 @@ class Home:
             if has_changed := self._revision != (revision := self.memory.store.revision()):
                 self._revision = revision
                 self.events.send("memory")
+            if self._inbox_revision != (revision := self.inbox.record.revision()):
+                self._inbox_revision = revision
+                self.events.send("inbox")
             if has_changed or time.monotonic() - self._looked >= _DUE_EVERY_S:
                 self._looked = time.monotonic()
                 self._raise_due()
-        except MemoproError as error:
+        except Exception as error:  # nothing waits on this thread, so it must go on, and say so
             self._complain(error)
         return False
 
@@ -76,7 +80,7 @@ class Home:
             self.events.send("memory")
         except StoppedError:  # its verdicts are kept for the next
             pass
-        except MemoproError as error:
+        except Exception as error:
             self._complain(error)
         self.last_asked = time.monotonic()
         return False
@@ -85,9 +89,9 @@ class Home:
         if self.last_asked != idle_since:
             raise StoppedError
 
-    def _complain(self, error: MemoproError) -> None:
+    def _complain(self, error: Exception) -> None:
         if str(error) != self._complaint:
-            log.warning("%s", error)
+            log.warning("%s", error if isinstance(error, MemoproError) else f"Background work failed: {error!r}")
         self._complaint = str(error)
 
     def _raise_due(self) -> None:

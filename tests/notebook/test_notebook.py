@@ -4,11 +4,12 @@ import pytest
 from fakes import note, open_texts, tell
 from hypothesis import given
 from hypothesis import strategies as st
+from notebooks import Owner
 
 from memopro.errors import InputError, MemoproError
 from memopro.memory.readers.text import clean
 from memopro.notebook import checklist, pages, tending
-from memopro.notebook.erasing import replaced
+from memopro.notebook.erasing import erased
 from memopro.notebook.pages import Scope
 from memopro.notebook.shelf import EditedError
 from memopro.notebook.weaving import own_text, weave
@@ -144,17 +145,56 @@ def test_forgetting_clears_the_pages_and_a_purge_clears_the_history(owner):
 
 
 @pytest.mark.parametrize(
-    ("page", "left"),
+    ("page", "note", "left"),
     [
-        ("- Buy milk\n- Buy milk powder\n", "- Buy milk powder\n"),
-        ("It rained. Buy milk. Then home.", "It rained.  Then home."),
-        ("- [ ] Buy **milk**!\r\n- b\r\n", "- b\r\n"),
-        ("- Buy milk ([a](../notes/a.md))\nx", "x"),
-        ("I will buy milk", "I will buy milk"),
+        ("- Buy milk\n- Buy milk powder\n- Tom: Buy milk", "Buy milk", "- Buy milk powder\n- Tom: Buy milk"),
+        ("- 5 mg daily\n- 25 mg daily\n", "5 mg daily", "- 25 mg daily\n"),
+        ('- [ ] Buy **mi**lk &amp; [tea](u "T")\r\n- b\r\n', "Buy milk & tea", "- b\r\n"),
+        ("Walk to the\nold Hauptstraße\n\nx", "Walk to the old Hauptstraße", "\nx"),
+        ("- 2026-03-03T10:00 Buy milk\n- b", "Buy milk", "- b"),
+        ("- Buy milk ([a](../notes/a.md))\n- x", "Buy milk", "- x"),
+        ("|a|b|\n|-|-|\n| Ana | tea |\n| Bob | tea |", "Ana - tea", "|a|b|\n|-|-|\n| Bob | tea |"),
     ],
 )
-def test_only_a_whole_statement_is_erased(page, left):
-    assert replaced(page, "Buy milk") == left
+def test_only_the_whole_note_is_erased_however_it_is_marked_up(page, note, left):
+    for encoding in ("utf-8", "utf-16")[: 2 - ("\r" in page)]:
+        assert erased(page.encode(encoding), [(note, None)]) == left.encode()
+
+
+def test_forgetting_spares_the_same_words_on_another_day_and_they_can_be_written_again(owner):
+    owner.write("notes/a.md", "- 2026-01-05 Fed the cat\n- 2026-03-05 Fed the cat\n- I like tea.\n")
+    _, march, tea = owner.memory.entries()
+    owner.memory.forget([march.id, tea.id])
+    assert owner.read("notes/a.md") == "- 2026-01-05 Fed the cat\n"
+    owner.book.write("I like tea.", Scope())
+    assert owner.texts() == ["Fed the cat", "I like tea."]
+
+
+def test_a_page_that_has_grown_too_large_is_never_cut(owner):
+    owner.write("notes/a.md", "- Secret\n")
+    owner.write("notes/a.md", text := "- Secret\n" + "- filler\n" * 300_000)
+    with pytest.raises(InputError, match="over 2 MB"):
+        owner.memory.forget([next(owner.memory.entries()).id])
+    assert owner.read("notes/a.md") == text
+
+
+def test_one_editors_buffer_may_be_saved_again_and_again(owner):
+    owner.write("notes/a.md", "- Mend the fence with [these nails](https://shop.example/n)\n")
+    buffer = owner.read("LOOPS.md").replace("the fence", "the gate") + "- [ ] Oil the bike\n"
+    owner.write("LOOPS.md", buffer)
+    assert owner.read("notes/a.md") == "- Mend the gate with [these nails](https://shop.example/n)\n"
+    owner.write(
+        "LOOPS.md", buffer.replace("[ ] Mend", "[x] Mend").replace("nails", "nails, as Bob did on Sunday for cash")
+    )
+    assert open_texts(owner.memory) == ["Oil the bike"] and "as Bob did" in owner.read("notes/a.md")
+
+
+def test_a_memory_that_is_moved_still_knows_its_pages(owner):
+    owner.write("notes/a.md", "- One\n- Two\n", days_ago=1)
+    owner.memory.store.close(), owner.book.close()
+    moved = Owner(owner.folder.rename(owner.folder.with_name("elsewhere")))
+    moved.edit("notes/a.md", "- Two\n", "")
+    assert list(moved.book.pages_of(list(moved.memory.entries())).values()) == [["notes/a.md"]]
 
 
 @given(st.text(st.sampled_from("ab1 .)*_`[]<>!#-+&;\\|~=:"), min_size=1).map(clean).filter(lambda text: "a" in text))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from memopro.errors import InputError, ModelError
 from memopro.memory.deadlines import deadline
+from memopro.proposals.drafts import Evidence, Reminder
 from memopro.proposals.inbox import hours_of
 from memopro.proposals.proposal import local
 from memopro.proposals.record import FILE_NAME, forget_in
@@ -115,6 +116,33 @@ def test_correcting_a_note_keeps_its_id_and_the_owners_decisions(life):
     assert open_texts(life.memory) == []
 
 
+def test_a_proposal_follows_its_line_through_an_edit_and_a_tick(live):
+    life = live()
+    life.note("Mend the tap in teh hall", origin="/todo.md", box="open")
+    life.sees("tap")
+    life.inbox.snooze(1, 1)
+    life.note("Mend the tap in the hall", origin="/todo.md", box="open")
+    life.wait(2)
+    assert [said.proposal for said in life.inbox.raise_due(asked=True)] == [1]
+    life.note("Mend the tap in the hall", origin="/todo.md", box="ticked")
+    assert states(life) == ["done"]
+
+
+def test_a_draft_whose_note_was_forgotten_meanwhile_leaves_no_trace(live):
+    life = live(TAP)
+    draft = Reminder(0, SPOKEN, (), Evidence("", life.memory.loops()[0].entries, "tap"))
+    life.memory.forget([life.memory.loops()[0].id])
+    assert life.checks().review(draft).check == "worth" and states(life) == life.inbox.refusals() == []
+
+
+def test_a_snoozed_deadline_comes_back_with_todays_word_and_an_absurd_date_is_passed_over(live):
+    life = live("Mend the gate tomorrow", "Mend the tap due:0001-01-01")
+    life.inbox.raise_due(asked=True)
+    life.inbox.snooze(1, 24 * 9)
+    life.wait(24 * 9)
+    assert [said.text for said in life.inbox.raise_due(asked=True)] == ["Overdue: Mend the gate tomorrow"]
+
+
 def test_a_loop_falling_due_is_raised_once_and_nothing_else_is(live):
     life, heard = live("Mend the gate by Friday", TAP), []  # it is Tuesday
     for _ in range(14):
@@ -139,6 +167,8 @@ def test_a_loop_falling_due_is_raised_once_and_nothing_else_is(live):
         ("The tap broke on Friday", None),
         ("By 31 June", None),
         ("Left it by 3 markers", None),
+        ("The bulb by the 2nd door is out", None),
+        ("Pay by the 31st.", "07-31"),
     ],
 )
 def test_a_deadline_is_counted_from_the_day_of_its_note(text, due):

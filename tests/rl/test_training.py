@@ -140,6 +140,13 @@ def test_a_stopped_run_resumes_from_its_last_whole_checkpoint_to_the_same_weight
     assert same_weights(tmp_path / "straight", tmp_path / "stopped", atol=1e-6)
 
 
+def test_a_finished_stage_is_not_trained_further(recipe, profile, states, tmp_path):
+    setup, weights = Setup(str(recipe), str(profile), []), tmp_path / "run" / WEIGHTS
+    assert setup.train("sft", states, tmp_path / "run", None, 1) == 1
+    before = weights.read_bytes()
+    assert (setup.train("sft", states, tmp_path / "run", None, 1), weights.read_bytes()) == (1, before)
+
+
 def test_another_runs_folder_and_a_long_prompt_are_refused_before_the_model_loads(job, tmp_path, monkeypatch):
     job("sft", "run").folder.claim()
     monkeypatch.setattr("memopro.rl.policy.load_base", None)

@@ -2,6 +2,7 @@
 config: gpu
 model:
   name: Qwen/Qwen3-VL-4B-Instruct
+  image_side: null
 billions: 4.4
 grpo:
   all_wrong: hint

@@ -4,7 +4,7 @@ config: vllm # the profile that has the judge, and that `train all` makes states
 model:
   name: Qwen/Qwen3.8-27B
   dtype: bfloat16
-  image_side: null # as in the profile that will load the adapter
+  image_side: 1280 # as at inference: a server is sent whole frames, and a model in process its own image_side
 billions: 27 # of weights, for the memory estimate
 max_prompt_tokens: 8192 # a longer prompt is refused, never cut
 share: false # SmolVLM only: read each image and prompt once

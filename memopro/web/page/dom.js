@@ -51,12 +51,13 @@ export function onSubmit(form, work) {
   });
 }
 
-// Keeps the keyboard at the same place in a list that is drawn again.
+// Keeps the keyboard on the same control of the same card. If that has gone, Enter must not land on another card's.
 export function fill(box, ...nodes) {
-  const controls = () => [...box.querySelectorAll("button, a, [tabindex]")];
-  const place = controls().indexOf(document.activeElement);
+  const controls = () => [...box.querySelectorAll("button, a, summary, [tabindex]")];
+  const nameOf = (control) => `${control.closest("[data-id]")?.dataset.id} ${control.textContent}`;
+  const focused = box.contains(document.activeElement) && nameOf(document.activeElement);
   box.replaceChildren(...nodes.flat().filter(Boolean));
-  if (place >= 0) (controls()[place] ?? controls().at(-1) ?? box.closest("section").querySelector("h1")).focus();
+  if (focused) (controls().find((one) => nameOf(one) === focused) ?? box.closest("section").querySelector("h1")).focus({ preventScroll: true });
 }
 
 const turns = new WeakMap();

@@ -26,7 +26,7 @@ export function refresh() {
 
 function card(proposal) {
   const { state, times, until } = proposal;
-  return el("article", { class: "card" },
+  return el("article", { class: "card", "data-id": proposal.id },
     el("p", { class: "lead" }, proposal.text),
     faint(`${ORIGINS[proposal.origin]}: ${proposal.object}`, minute(proposal.time), times > 1 && `raised ${times} times`,
       state === "snoozed" ? `snoozed until ${minute(until)}` : state !== "waiting" && state),

@@ -22,7 +22,7 @@ const changed = () => Promise.all([refresh(), findAgain()]);
 function loopCard(loop) {
   const action = loop.state === "open" ? "close" : "reopen";
   const decide = () => api("POST", `loops/${part(loop.id)}/${action}`).then(changed);
-  return el("article", { class: "card" },
+  return el("article", { class: "card", "data-id": loop.id },
     el("p", {}, loop.text),
     faint(loop.kind, day(loop.time)),
     loop.closed_by && loop.closed_by.id !== loop.id && el("blockquote", {}, loop.closed_by.text),
@@ -31,7 +31,7 @@ function loopCard(loop) {
 }
 
 function entryCard(entry) {
-  return el("article", { class: "card" }, el("p", {}, entry.text), faint(day(entry.time), entry.speaker, entry.file),
+  return el("article", { class: "card", "data-id": entry.id }, el("p", {}, entry.text), faint(day(entry.time), entry.speaker, entry.file),
     el("div", { class: "row" }, mending(entry)));
 }
 

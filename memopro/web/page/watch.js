@@ -8,19 +8,20 @@ import { clock, explain, tone, verb } from "./moment.js";
 const SHOWN_S = 6;
 const KEPT = 3600;
 const video = $("video");
-let watch, chosen, stream;
+let watch, chosen, stream, startedHere;
 let moments = [];
 let following = true;
 
 const isRunning = () => ["starting", "watching"].includes(watch?.state);
+const isStarting = () => document.querySelector("#choose[aria-busy], #camera[aria-busy]");
 
 export async function refresh() {
   try {
     const { watches } = await api("GET", "watches");
-    const found = watches.find(({ id }) => id === watch?.id) ?? watches[0];
+    const found = (isRunning() && watches.find(({ id }) => id === watch.id)) || watches[0];
     if (!found) return watch && update({ ...watch, state: "ended", detail: "The server was restarted." });
     const whole = await api("GET", `watches/${found.id}`);
-    if (whole.id !== watch?.id) begin(whole);
+    if (whole.id !== watch?.id) (clearVideo(), begin(whole));
     whole.moments.forEach(add);
     if (isRunning() || whole.state === watch.state) update(whole);
   } catch (error) {
@@ -98,16 +99,21 @@ function showCaption(t) {
   $("caption").textContent = said?.text ?? "";
 }
 
-async function start(path, body) {
-  if (isRunning()) await stop();
+function clearVideo() {
   closeCamera();
   URL.revokeObjectURL(video.src);
   video.removeAttribute("src");
   video.load();
   video.hidden = true;
+}
+
+async function start(path, body) {
+  if (isRunning() && watch.id === startedHere) await stop(); // another device's watch goes on
+  clearVideo();
   $("progress").textContent = body ? "Sending the video…" : "Starting…";
   try {
     begin(await api("POST", path, body));
+    startedHere = watch.id;
   } catch (error) {
     $("progress").textContent = error.message;
     $("progress").classList.add("error");
@@ -183,7 +189,7 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
 fill($("moment"), faint("Choose any moment on the timeline to see what it saw, what it recalled, and why it spoke or kept quiet."));
 
 on("ready", refresh);
-on("watch", (latest) => (latest.id === watch?.id ? update(latest) : !watch && refresh()));
+on("watch", (latest) => (latest.id === watch?.id ? update(latest) : !isRunning() && !isStarting() && refresh()));
 on("moment", (moment) => moment.watch === watch?.id && add(moment));
 on("reminder", (said) => {
   if ($("watch").hidden || said.watch !== watch?.id) toast(said.text);
