@@ -10,8 +10,8 @@ from memopro.notebook.statements import Statement
 
 Verdict = Literal["apart", "same", "first covers", "second covers", "conflict"]
 
-# Set by hand, and checked with eval/dream.py.
-NEAR, _ENTAILED, _CONTRADICTED, _ONE_SUBJECT = 0.6, 0.9, 0.9, 0.6
+# These and the rules below were tuned with eval/dream.py.
+NEAR, _ENTAILED, _CONTRADICTED = 0.6, 0.9, 0.9
 _TIMES = "|".join(
     [
         *MONTHS,
@@ -21,14 +21,20 @@ _TIMES = "|".join(
     ]
 )
 _CONDITION = re.compile(
-    r"\b(?:if|when|whenever|unless|while|except|during|after|before|until|for|with|without|once)\b[^,;.]*"
+    r"\b(?:if|when|whenever|unless|while|except|during|after|before|until|once)\b[^,;.]*"
+    r"|\b(?:for|with|without)\b(?:(?! is | are )[^,;.])*"
     rf"|^(?:in|on|at|over)\b[^,;.]*?(?=,| i\b| we\b)|\b(?:in|on|at|over) (?:the |a )?(?:{_TIMES})s?\b",
     re.IGNORECASE,
 )
 # After these, a time is what is being said, and no condition of it: "the bins go out on Monday".
 _PREFERS = re.compile(r"\b(?:i|we|prefers?|likes?|use|uses|always|never)\b", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:not|no|never|hates?|dislikes?|cannot)\b|n['’]t\b", re.IGNORECASE)
-_ADDS_UP = frozenset(map(stem, "like love enjoy own need want know play speak collect allergic visited read".split()))
+_LIKES = frozenset(map(stem, ("like", "love", "enjoy")))
+_FIGURE = re.compile(r"(?<!\w)[-+$£€]?\d+|\d+|\b\w+[#+%]+|\b[ABO]+-(?!\w)")
+# A subject, and a verb that gives it just one value at a time.
+_ONE_VALUE = re.compile(
+    r"(.+?) (is|are|am|was born|lives?|works?|costs?|weighs?|goes|go|starts?|ends?|opens?|closes?|expires?)\b"
+)
 _CHANGED = re.compile(r"\b(?:now|no longer|any ?more|moved|changed|switched|these days|from now on)\b", re.IGNORECASE)
 _LOCAL = re.compile(
     r"\b(?:this|our|the) (?:project|repo|repository|workspace|codebase|team|client|folder|app|site)\b"
@@ -44,6 +50,9 @@ def may_relate(one: Statement, other: Statement) -> bool:
             return False
         if _conditions(one.heading, True) != _conditions(other.heading, True):
             return False
+    texts = one.text, other.text
+    if not (_has_the_facts(*texts) or _has_the_facts(*texts[::-1]) or _exclude_each_other(*texts)):
+        return False
     ours, theirs = _conditions(one.text), _conditions(other.text)
     # A condition may be put in other words, but then they stand somewhere in the other statement.
     return ours <= set(stems(other.text)) and theirs <= set(stems(one.text))
@@ -53,8 +62,8 @@ def compare(nli: Nli, one: str, other: str) -> Verdict:
     if one.casefold().rstrip(".!") == other.casefold().rstrip(".!"):
         return "same"
     forward, backward = nli.odds([(one, other), (other, one)])
-    covers = [odds["entailment"] >= _ENTAILED for odds in (forward, backward)]
-    covers = [covers[0] and _facts(other) <= _known(one), covers[1] and _facts(one) <= _known(other)]
+    sides = ((forward, one, other), (backward, other, one))
+    covers = [odds["entailment"] >= _ENTAILED and _has_the_facts(*texts) for odds, *texts in sides]
     if any(covers):
         return "same" if all(covers) else "first covers" if covers[0] else "second covers"
     opposed = min(forward["contradiction"], backward["contradiction"]) >= _CONTRADICTED
@@ -91,30 +100,20 @@ def _leans_on_heading(statement: Statement) -> bool:
     )
 
 
-def _facts(text: str) -> set[str]:
+def _has_the_facts(whole: str, part: str) -> bool:
     """Numbers, signs and names, which a model that finds two sentences alike is apt to overlook."""
-    names = [name.lower() for name in re.findall(r"(?<=\s)[A-Z][a-z]+", text)]
-    return {
-        *re.findall(r"(?<!\w)[-+$£€]?\d+|\d+|\b\w+[#+%]+|\b[ABO]+-(?!\w)", text),
-        *(stem(name) for name in names if name not in FUNCTION_WORDS),
-    }
+    figures = [set(_FIGURE.findall(text)) for text in (whole, part)]
+    names = {name.lower() for name in re.findall(r"\b[A-Z][a-z]+", part)} - FUNCTION_WORDS - {"we", "the"}
+    return figures[1] <= figures[0] and set(map(stem, names)) <= set(stems(whole))
 
 
 def _exclude_each_other(one: str, other: str) -> bool:
-    """An NLI model also calls it a contradiction when two subjects differ, or two likings."""
-    ours, theirs = (stems(_CHANGED.sub("", _NEGATION.sub("", text))) for text in (one, other))
-    shared = set(ours) & set(theirs)
-    if not shared or len(shared) < _ONE_SUBJECT * (min(len(set(ours)), len(set(theirs))) - 1):
-        return False
+    """An NLI model also calls it a contradiction when two subjects differ, or two things that could both be so."""
+    plain = [_CHANGED.sub("", _NEGATION.sub("", text)) for text in (one, other)]
     if bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)):
-        return set(ours) - _ADDS_UP <= set(theirs) or set(theirs) - _ADDS_UP <= set(ours)
-    subjects = [set(stems(re.split(r"\b(?:is|are|has|goes|go)\b", text)[0])) for text in (one, other)]
-    has_verb = all(subject != set(stems(text)) for subject, text in zip(subjects, (one, other), strict=True))
-    same_subject = (
-        subjects[0] == subjects[1] if has_verb else ours[0] == theirs[0] and ours[:-2] == theirs[: len(ours[:-2])]
-    )
-    return same_subject and not shared & _ADDS_UP
-
-
-def _known(text: str) -> set[str]:
-    return _facts(text) | set(stems(text))
+        ours, theirs = (set(stems(text)) - _LIKES for text in plain)
+        return bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+    first, second = (_ONE_VALUE.match(text) for text in plain)
+    if not (first and second) or _NEGATION.search(one):
+        return False
+    return [stems(first[n]) for n in (1, 2)] == [stems(second[n]) for n in (1, 2)]

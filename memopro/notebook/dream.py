@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from memopro.notebook.pages import ARCHIVE, CONFLICTS, NOTES, OVERVIEW, Scope, e
 from memopro.notebook.statements import Statement
 from memopro.notebook.weaving import weave
 
-_NEIGHBOURS = 3
+_NEAREST, _COMPARED = 30, 3  # rules sift the nearest, and the model reads a few
 _DONE = "done"  # if both are back after a merge, the owner has undone it
 _CONFLICT_HELP = (
     "Each pair cannot both be true. Correct or delete one in its page, or delete its line here to keep both."
@@ -109,12 +110,11 @@ class Dream:
         vectors, near = np.array([found[by_text[one.text]] for one in known]), {}
         for n in range(len(known)):
             cosines = np.einsum("nd,d->n", vectors, vectors[n])
-            for m in map(int, np.argsort(-cosines)[: _NEIGHBOURS + 1]):
-                if m != n and cosines[m] >= comparing.NEAR:
-                    near[min(n, m), max(n, m)] = cosines[m]
+            close = (m for m in map(int, np.argsort(-cosines)[:_NEAREST]) if m != n and cosines[m] >= comparing.NEAR)
+            for m in islice((m for m in close if comparing.may_relate(known[n], known[m])), _COMPARED):
+                near[min(n, m), max(n, m)] = cosines[m]
         for n, m in sorted(near, key=lambda pair: (-round(float(near[pair]), 3), pair)):
-            if comparing.may_relate(known[n], known[m]):
-                yield known[n], known[m]
+            yield known[n], known[m]
 
     def _verdict(self, one: Statement, other: Statement) -> str:
         """Kept, so that only what has changed since the last dream is read, and a dream that was stopped resumes."""

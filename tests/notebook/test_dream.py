@@ -49,6 +49,8 @@ def test_duplicates_are_merged_once_and_an_undo_holds(owner):
         ("# Ana\n\n- Likes strong green tea.", "# Bob\n\n- Likes strong green tea."),
         ("## At work\n\n- I wear the grey wool coat.", "## At home\n\n- I wear the green wool coat."),
         ("- Ana has a red racing bike.", "- Bob has a red racing bike."),
+        ("- Jana keeps a small grey pony.", "- Hana keeps a small grey pony."),
+        ("- I always write the code in C#.", "- I always write the code in C++."),
         ("- I like strong green tea.", "- I like strong black tea."),
         ("- 2026-03-01 Walked the old dog.", "- 2026-03-02 Walked the old dog."),
     ],
