@@ -14,8 +14,8 @@ from memopro.rl.job import Job
 from memopro.rl.policy import load_base
 from memopro.rl.setup import Setup
 
-# Ours is held to the paper's loss, so that the two can be compared.
-_SAME = ["model.image_side=512", "grpo.all_wrong=ignore", "grpo.skip_idle=false", "trainer.report_to=[]"]
+# Both get hints, since groups without variance would make both losses zero. Neither skips a reply.
+_SAME = ["model.image_side=512", "grpo.all_wrong=hint", "grpo.skip_idle=false", "trainer.report_to=[]"]
 
 
 def measure(args: argparse.Namespace, share: bool) -> dict[str, Any]:

@@ -31,6 +31,7 @@ def examine(assembly: Assembly) -> Iterator[Finding]:
     roles_of: dict[ModelSettings, list[str]] = {}
     for role, settings in assembly.roles().items():
         roles_of.setdefault(settings, []).append(role)
+    roles_of.setdefault(assembly.config.models[assembly.config.assistant.model], ["assistant"])
     for settings, roles in roles_of.items():
         with metered() as cost:
             try:

@@ -155,7 +155,8 @@ class Repository:
         from dulwich.repo import Repo
 
         try:
-            with Repo(str(self._root)) if (self._root / ".git").exists() else Repo.init(str(self._root)) as repo:
+            is_new = not (self._root / ".git").exists()
+            with Repo.init(str(self._root), shared_repository="0600") if is_new else Repo(str(self._root)) as repo:
                 yield repo
         except MemoproError:
             raise

@@ -30,6 +30,12 @@ def test_a_tick_closes_a_loop_and_taking_it_away_reopens_it(owner):
     assert open_texts(owner.memory) == [TAP, GATE] and owner.git("status", "--porcelain") == ""
 
 
+def test_only_its_owner_can_read_it(owner):
+    with_loops(owner, TAP)
+    secret = [owner.root, owner.root / "LOOPS.md", *owner.root.glob(".git/objects/??/*")]
+    assert len(secret) > 2 and not any(path.stat().st_mode & 0o077 for path in secret)
+
+
 def test_a_stale_editors_copy_changes_only_what_its_owner_changed(owner):
     with_loops(owner, TAP, GATE)
     stale = owner.read("LOOPS.md")
