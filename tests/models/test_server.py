@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -226,3 +227,14 @@ def test_unusable_embeddings_fail(vectors):
 def test_embeddings_that_change_width_fail():
     with pytest.raises(ReplyError, match="width"):
         embed(["a"] * (EMBEDDING_BATCH + 1), embeddings([[1]] * EMBEDDING_BATCH), embeddings([[1, 2]]))
+
+
+@pytest.mark.parametrize("differs", [True, False])
+def test_a_served_adapter_that_answers_as_its_base_is_refused(differs):
+    def odds(body):
+        first = {"token": "Hi", "logprob": -1 - (differs and body["model"] == "tuned")}
+        return Response({"choices": [{"logprobs": {"content": [first]}}]})
+
+    with MockServer(odds) as server, nullcontext() if differs else pytest.raises(InputError, match="answers as m"):
+        ServerChat(ModelSettings(name="m", url=server.url, server="vllm", adapter="tuned")).check_adapter()
+    assert [request.body["model"] for request in server.requests] == ["tuned", "m"]

@@ -26,8 +26,8 @@ def serve(profile, tmp_path):
     """The real server in a thread, with every model behind a mock."""
 
     @contextmanager
-    def running(token=None):
-        assembly = Assembly(Config.load(profile))
+    def running(token=None, **settings):
+        assembly = Assembly(Config.load(profile, settings))
         notebook = assembly.notebook(assembly.memory(tmp_path / "m"))
         with listen("127.0.0.1", 0) as listener, closing(Home(assembly, notebook)) as home:
             server = Server(home, Access(token))
