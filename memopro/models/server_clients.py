@@ -12,13 +12,13 @@ from memopro.config.models import ModelSettings
 
 @dataclass(frozen=True)
 class Client:
-    library: Any
+    sdk: Any
     client: Any
     headers: dict[str, Any]
 
 
 def connect(settings: ModelSettings, key: str) -> Client:
-    library = import_module("anthropic" if settings.server == "anthropic" else "openai")
+    sdk = import_module("anthropic" if settings.server == "anthropic" else "openai")
     # Frames go to the configured address only: no redirects, and no proxy for local plain HTTP.
     address = urlsplit(settings.url)
     plain = (
@@ -26,16 +26,16 @@ def connect(settings: ModelSettings, key: str) -> Client:
     )  # no certificates to load
     options = {
         "max_retries": 0,
-        "http_client": library.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain),
+        "http_client": sdk.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain),
     }
     if settings.server == "anthropic":
-        client = library.Anthropic(base_url=str(settings.url).rstrip("/").removesuffix("/v1"), api_key=key, **options)
-        return Client(library, client, {})
+        client = sdk.Anthropic(base_url=str(settings.url).rstrip("/").removesuffix("/v1"), api_key=key, **options)
+        return Client(sdk, client, {})
     # Without some key the client would take OPENAI_API_KEY.
-    client, withheld = library.OpenAI(base_url=settings.url, api_key="unused", **options), []
+    client, withheld = sdk.OpenAI(base_url=settings.url, api_key="unused", **options), []
     if settings.server != "openai":
         # The client fills these from OPENAI_* variables, which are no business of another server.
         custom = re.findall(r"^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.MULTILINE)
         withheld = ["OpenAI-Organization", "OpenAI-Project", *custom]
-    omitted = {name: library.Omit() for name in withheld if name.lower() != "authorization"}
-    return Client(library, client, {**omitted, "Authorization": f"Bearer {key}" if key else library.Omit()})
+    omitted = {name: sdk.Omit() for name in withheld if name.lower() != "authorization"}
+    return Client(sdk, client, {**omitted, "Authorization": f"Bearer {key}" if key else sdk.Omit()})

@@ -108,9 +108,9 @@ class Endpoint:
         try:
             with create(model=self.model, extra_headers=client.headers, timeout=timeout, **arguments) as response:
                 return self._receive(response, deadline)
-        except client.library.APIStatusError as error:
+        except client.sdk.APIStatusError as error:
             return _Answer(error.status_code, error.response.text, error.response.headers)
-        except client.library.APIConnectionError as error:
+        except client.sdk.APIConnectionError as error:
             return _Answer(None, str(error.__cause__ or error))
 
     def _receive(self, response: Any, deadline: float) -> _Answer:
