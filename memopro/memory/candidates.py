@@ -63,7 +63,7 @@ def _likely(db: Db, matters: Sequence[Matter], since: int) -> Iterator[tuple[int
     matters = [matter for matter in matters if matter.entry.key in own]  # a writer may have removed some
     vectors = unpack([own[matter.entry.key] for matter in matters])
     columns = "key, time, rank, terms, salience, vector"
-    written = "WHERE entry > ? AND coalesce(speaker, '') NOT IN (?, ?)"
+    written = "WHERE entry > ? AND NOT overheard AND coalesce(speaker, '') NOT IN (?, ?)"
     rows = db.execute(f"SELECT {columns} FROM features JOIN entries ON key = entry {written}", [since, *OBSERVERS])
     while found := rows.fetchmany(_BLOCK):
         block = _Block(found)

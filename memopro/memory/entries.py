@@ -8,7 +8,7 @@ from memopro.memory.entry import Entry
 from memopro.memory.store import Db, among
 
 _ORIGIN = "(SELECT nullif(max(origin), '') FROM owners WHERE entry = key)"
-_SELECT = f"SELECT key, id, text, time, speaker, box, {_ORIGIN}, rank FROM entries"
+_SELECT = f"SELECT key, id, text, time, speaker, box, {_ORIGIN}, rank, overheard FROM entries"
 
 
 def by_id(db: Db, entry_id: str) -> Entry:
@@ -22,5 +22,5 @@ def by_key(db: Db, keys: Iterable[int]) -> dict[int, Entry]:
 
 
 def select(db: Db, condition: str = "", *values: object) -> Iterator[Entry]:
-    for key, entry_id, text, when, *rest in db.execute(f"{_SELECT} {condition}", values):
-        yield Entry(key, entry_id, text, datetime.fromisoformat(when), *rest)
+    for key, entry_id, text, when, *rest, overheard in db.execute(f"{_SELECT} {condition}", values):
+        yield Entry(key, entry_id, text, datetime.fromisoformat(when), *rest, overheard=bool(overheard))

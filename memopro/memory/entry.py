@@ -14,7 +14,8 @@ class Note:
     """One line as its file gives it. Times are local wall-clock times, without a zone.
 
     A file dates a line by `time`, by `days_before` (counted back from the moment of reading, with `second` as the
-    time of day), or not at all. `box` is set for an item of a checklist or to-do list.
+    time of day), or not at all. `box` is set for an item of a checklist or to-do list. `overheard` is set for what someone other
+    than the wearer said aloud.
     """
 
     text: str
@@ -24,6 +25,7 @@ class Note:
     second: float | None = None
     speaker: str | None = None
     box: Box | None = None
+    overheard: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Entry:
     box: Box | None = None
     origin: str | None = None
     rank: int = 0
+    overheard: bool = False
 
     @property
     def order(self) -> tuple[datetime, int]:
@@ -54,8 +57,8 @@ class Entry:
 
     @property
     def is_observed(self) -> bool:
-        """A model's account of a picture, or a stranger's page, can be searched, but opens and settles no matter."""
-        return self.speaker in OBSERVERS
+        """A caption, a stranger's page or another's speech can be searched, but opens and settles no matter."""
+        return self.overheard or self.speaker in OBSERVERS
 
     @property
     def line(self) -> str:
@@ -64,7 +67,7 @@ class Entry:
     def to_json(self) -> dict[str, Any]:
         """A line of an export, which `remember` reads back."""
         fields = {"id": self.id, "text": self.text, "time": self.time.isoformat()}
-        optional = {"speaker": self.speaker, "box": self.box, "origin": self.origin}
+        optional = {"speaker": self.speaker, "box": self.box, "overheard": self.overheard, "origin": self.origin}
         return (
             fields
             | {key: value for key, value in optional.items() if value}

@@ -27,13 +27,15 @@ _EXACT_UP_TO, _SHORTLIST, _TRAINING_VECTORS = 50_000, 4, 3000
 class Index:
     def __init__(self, db: Db) -> None:
         rows = db.execute(
-            "SELECT key, time, speaker, terms, salience FROM features JOIN entries ON key = entry ORDER BY time, rank"
+            "SELECT key, time, speaker, overheard, terms, salience FROM features JOIN entries ON key = entry "
+            "ORDER BY time, rank"
         ).fetchall()
-        keys, times, speakers, terms, salience = zip(*rows, strict=True) if rows else ((),) * 5
+        keys, times, speakers, overheard, terms, salience = zip(*rows, strict=True) if rows else ((),) * 6
         self.keys = np.array(keys, np.int64)
         self.times = np.array(times, "datetime64[s]")
         self.salience = np.array(salience, np.float32)
         self.speaker_names, self.speakers = np.unique([speaker or "" for speaker in speakers], return_inverse=True)
+        self.observed = np.isin(self.speaker_names, OBSERVERS)[self.speakers] | np.array(overheard, bool)
         self.episodes = episode_numbers(self.times)
         self._row_of = np.zeros(max(keys, default=0) + 1, np.int64)
         self._row_of[self.keys] = np.arange(len(keys))
@@ -49,10 +51,6 @@ class Index:
         """1 for the newest entry, falling to 0 over the year before it."""
         days = (self.times[-1] - self.times) / np.timedelta64(1, "D")
         return np.clip(1 - days / 365, 0, 1).astype(np.float32)
-
-    @cached_property
-    def observed(self) -> NDArray[np.bool_]:
-        return np.isin(self.speaker_names, OBSERVERS)[self.speakers]
 
     @cached_property
     def episode_norms(self) -> Scores:

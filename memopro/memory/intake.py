@@ -43,7 +43,7 @@ def forget(db: Db, gone: Sequence[Entry]) -> None:
     """Typing a note again is a wish to have it back. Reading its file again, or an older export, is not."""
     from_files = among(entry.key for entry in gone if entry.origin)
     db.execute(f"INSERT OR IGNORE INTO forgotten SELECT fingerprint FROM entries WHERE key IN {from_files}")
-    exported = [Note(entry.text, entry.id, entry.time, speaker=entry.speaker, box=entry.box) for entry in gone]
+    exported = [_as_note(entry) for entry in gone]
     db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", [(mark,) for mark, _ in _fingerprinted(exported)])
     db.execute(f"DELETE FROM entries WHERE key IN {among(entry.key for entry in gone)}")
 
@@ -51,13 +51,20 @@ def forget(db: Db, gone: Sequence[Entry]) -> None:
 def correct(db: Db, entry: Entry, text: str) -> None:
     """From now on no file owns it, and its file's old line is not read again."""
     decision = db.execute("SELECT state, time FROM decisions WHERE entry = ?", [entry.key]).fetchone()
+    turn = db.execute("SELECT * FROM turns WHERE entry = ?", [entry.key]).fetchone()
     forget(db, [entry])
-    ((mark, note),) = _fingerprinted([Note(text, entry.id, entry.time, speaker=entry.speaker, box=entry.box)])
+    ((mark, note),) = _fingerprinted([replace(_as_note(entry), text=text)])
     db.execute("DELETE FROM forgotten WHERE fingerprint = ?", [mark])
     key = _insert(db, mark, note, entry.time)
     db.execute("UPDATE entries SET place = ? WHERE key = ?", [entry.rank, key])
     _claim(db, Source(None, ()), [key])
     db.executemany("INSERT INTO decisions VALUES (?, ?, ?)", [(key, *decision)] if decision else [])
+    if turn:  # misheard words are mended, and how they sounded still holds
+        db.execute(f"INSERT INTO turns VALUES ({', '.join('?' * len(turn))})", [key, *turn[1:]])
+
+
+def _as_note(entry: Entry) -> Note:
+    return Note(entry.text, entry.id, entry.time, speaker=entry.speaker, box=entry.box, overheard=entry.overheard)
 
 
 def _add(db: Db, source: Source, notes: dict[bytes, Note], now: datetime) -> Tally:
@@ -154,8 +161,8 @@ def _insert(db: Db, mark: bytes, note: Note, when: datetime) -> int:
     for entry_id in (wanted, f"{wanted}~{mark.hex()[:4]}", f"{wanted}~{mark.hex()}"):
         if not db.execute("SELECT 1 FROM entries WHERE id = ?", [entry_id]).fetchone():
             break
-    row = [entry_id, note.text, stamp(when), note.speaker, note.box, mark]
-    return db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL) RETURNING key", row).fetchone()[0]
+    row = [entry_id, note.text, stamp(when), note.speaker, note.box, note.overheard, mark]
+    return db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING key", row).fetchone()[0]
 
 
 def _follow_file_order(db: Db, keys: list[int]) -> None:

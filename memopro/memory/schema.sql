@@ -9,6 +9,7 @@ CREATE TABLE entries (
     time TEXT NOT NULL,  -- ISO 8601, local wall-clock time
     speaker TEXT,
     box TEXT,
+    overheard INTEGER NOT NULL,  -- someone else said it aloud
     fingerprint BLOB NOT NULL UNIQUE,
     place INTEGER,  -- set where the order of its file differs from the order of arrival
     rank INTEGER AS (coalesce(place, key))  -- orders the entries of one moment
@@ -31,6 +32,35 @@ CREATE TABLE decisions (
     state TEXT NOT NULL,  -- open or closed
     time TEXT NOT NULL
 );
+
+-- How a spoken entry sounded. Each of the last three is kept only if it was asked for.
+CREATE TABLE turns (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    conversation TEXT NOT NULL,
+    loudness REAL NOT NULL,  -- dB of full scale
+    pace REAL NOT NULL,  -- syllables a second
+    arousal REAL NOT NULL,
+    voiceprint BLOB,  -- float16
+    background BLOB,  -- float16
+    waveform BLOB  -- FLAC
+);
+
+CREATE TABLE voices (name TEXT PRIMARY KEY COLLATE NOCASE, voiceprint BLOB NOT NULL, seconds REAL NOT NULL);
+
+-- What the wearer felt in one turn. It rests on tone as well as words, so a rebuild cannot make it again.
+CREATE TABLE feelings (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    conversation TEXT NOT NULL,
+    emotion TEXT NOT NULL,
+    about TEXT,  -- an entity's name
+    cause TEXT
+);
+
+-- The emotions that had become a pattern when some conversation ended.
+CREATE TABLE traits (emotion TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- The entities that each recent question named, from which schemas emerge. By name, so as to outlive a rebuild.
+CREATE TABLE asked (question INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (name, question)) WITHOUT ROWID;
 
 -- Derived.
 
@@ -119,6 +149,10 @@ END;
 CREATE TRIGGER entry_removed BEFORE DELETE ON entries BEGIN
     DELETE FROM facts WHERE key IN (SELECT fact FROM fact_sources WHERE entry = old.key);
     DELETE FROM replies WHERE request IN (SELECT request FROM reply_sources WHERE entry = old.key);
+    DELETE FROM asked WHERE name IN (
+        SELECT name FROM mentions AS own JOIN entities ON key = entity WHERE entry = old.key
+            AND NOT EXISTS (SELECT 1 FROM mentions WHERE entity = own.entity AND entry != old.key)
+    );
     DELETE FROM entities WHERE key IN (SELECT entity FROM mentions WHERE entry = old.key)
         AND NOT EXISTS (SELECT 1 FROM mentions WHERE entity = entities.key AND entry != old.key);
     UPDATE matters SET links = 'stale'

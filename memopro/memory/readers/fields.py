@@ -17,6 +17,7 @@ SYNONYMS = {
     "date": "date createdon createddate datecreated entrydate creationdate dateadded day",
     "speaker": "speaker author who sender person",
     "box": "box",
+    "overheard": "overheard",
     "done": "done completed complete checked ticked finished isdone",
     "status": "status state",
     "days_before": "tdaysbefore",

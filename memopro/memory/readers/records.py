@@ -95,6 +95,7 @@ def _note(record: Record, day: float | None, document: Document) -> Note | None:
         second=_second(record) if counted else None,
         speaker=_label(record, "speaker"),
         box=_box(record, document),
+        overheard=(record.word("overheard") or "").casefold() in ("true", "yes", "1"),
     )
 
 
