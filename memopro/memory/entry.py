@@ -14,8 +14,8 @@ class Note:
     """One line as its file gives it. Times are local wall-clock times, without a zone.
 
     A file dates a line by `time`, by `days_before` (counted back from the moment of reading, with `second` as the
-    time of day), or not at all. `box` is set for an item of a checklist or to-do list. `overheard` is set for what someone other
-    than the wearer said aloud.
+    time of day), or not at all. `box` is set for an item of a checklist or to-do list.
+    `overheard` is set for what someone other than the wearer said aloud.
     """
 
     text: str
