@@ -42,6 +42,14 @@ retriever:
   kind: graph # or rag: the k nearest events; or none
   k: 6
 
+pool: # a question's search ranks only the entries that the schema and entity index points to
+  size: 400 # at most; 0 ranks the whole memory
+  words: true # and those that hold its words
+  schemas: true # the entities of its two schemas
+  strong: true # entities that two entries or more name beside one of its own
+  weak: true # and that one entry does
+  emergence: true # entities that are asked about together become a schema
+
 gate:
   kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled; or none
   model: main
@@ -90,6 +98,24 @@ assistant:
 
 diary:
   model: main # captions video, for `remember` and `watch --record`
+
+voice:
+  recogniser:
+    name: openai/whisper-base.en
+    quantize: true
+  language: en # another needs a recogniser without .en
+  same_voice: 0.75 # the cosine from which two voiceprints are one person's
+  k: 5 # facts for a turn
+  answers: quote # reads out the best note; or model: assistant.model words an answer
+  keep_voiceprints: false # of every turn, to find who said what later
+  keep_backgrounds: false # to find the moments that sounded alike
+  keep_waveforms: false
+
+persona:
+  learn: true # from your own spoken turns
+  use: true # for the tone of the assistant, of spoken answers and of a vlm generator
+  nli:
+    name: cross-encoder/nli-deberta-v3-base
 
 # For `bench` alone, which has the answers.
 oracle:

@@ -92,7 +92,7 @@ def measure(history: Path, lines: int, times: int, mem0: bool, folder: Path) -> 
     assembly.embedder.passages(["load"])
     assembly.reader.read(["load"])
     memory = assembly.memory(folder / "memory")
-    search = partial(assembly.retriever(memory).search, k=5)
+    search = partial(assembly.finder(memory).search, k=5)
 
     vectors: list[Any] = []
     embed_s = seconds(lambda: vectors.extend(assembly.embedder.passages(texts)))

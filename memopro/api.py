@@ -28,6 +28,7 @@ class Memory:
         self._notebook = None if folder is None else self._assembly.notebook(self._memory)
         self._keep_up()
         self._retriever, self._gate = self._assembly.retriever(self._memory), self._assembly.gate(self._memory)
+        self._finder = self._assembly.finder(self._memory)
 
     def remember(self, *paths: str | PathLike[str], text: str | None = None) -> Tally:
         """Add files, folders, videos or one typed note. The result counts what was `added`, `skipped` and `removed`."""
@@ -45,7 +46,9 @@ class Memory:
     def search(self, query: str, k: int = 5) -> list[Hit]:
         """The best entries first. A hit has a `score`, and an `entry` with an `id`, `text` and `time`."""
         self._keep_up()
-        return self._retriever.search(query, k) if k > 0 else []
+        hits = self._finder.search(query, k) if k > 0 else []
+        self._finder.learn(query)
+        return hits
 
     def cue(self, *objects: str) -> Evidence | None:
         """What seeing these objects would bring up: its dated `text`, and the ids of its `sources`."""

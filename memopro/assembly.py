@@ -27,6 +27,7 @@ from memopro.memory.llm_extractor import LlmExtractor
 from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.loops import watch_list
 from memopro.memory.memory import Memory
+from memopro.memory.pool import Finder
 from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
 from memopro.memory.screen import Screen
@@ -163,6 +164,9 @@ class Assembly:
     def retriever(self, memory: Memory) -> Retriever:
         memory.check_readable()
         return _RETRIEVERS[self.config.retriever.kind](memory, self.config.retriever.k)
+
+    def finder(self, memory: Memory) -> Finder:
+        return Finder(memory, self.retriever(memory), self.config.pool)
 
     def gate(self, memory: Memory, today: Today = date.today) -> Gate:
         settings = self.config.gate

@@ -25,7 +25,7 @@ def conversation(
 ) -> Iterator[Conversation]:
     settings = assembly.config.assistant
     model = assembly.config.models[settings.model]
-    recollection = Recollection(notebook, assembly.retriever(notebook.memory), Scope.of_workspace(workspace))
+    recollection = Recollection(notebook, assembly.finder(notebook.memory), Scope.of_workspace(workspace))
     own, rules = OwnTools(recollection, workspace), settings.permissions | (settings.run_permissions if is_run else {})
     fetch_all([model])
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:

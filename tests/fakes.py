@@ -7,10 +7,13 @@ from datetime import datetime, timedelta
 import numpy as np
 from PIL import Image
 
+from memopro.config import Config
 from memopro.config.models import EmbedderSettings
 from memopro.memory.entry import Note, Source
 from memopro.memory.extraction import Extraction, Fact, Matter
 from memopro.memory.memory import Memory
+from memopro.memory.pool import Finder
+from memopro.memory.retrievers import GraphRetriever
 from memopro.memory.store import Store
 from memopro.memory.words import stems
 from memopro.models.chat import Reply
@@ -93,6 +96,10 @@ class ScriptedChat:
 
 def new_memory(folder=None, embedder=None, extractor=None):
     return Memory(Store(folder), embedder or WordEmbedder(), extractor or RuleExtractor(), with_ledger=True)
+
+
+def new_finder(memory, engine=GraphRetriever, **parts):
+    return Finder(memory, engine(memory, 6), Config.load().pool.model_copy(update=parts))
 
 
 def note(text, days_ago=0, **fields):

@@ -82,6 +82,7 @@ class Conversation:
         tools = [remark.calls[0].name for remark in remarks[len(self._remarks) :] if remark.role == "tool"]
         self._remarks, cited = remarks, tuple(dict.fromkeys([*found, *self._own.cited]))
         self._notebook.used(cited)
+        self._recollection.finder.learn(message[:_QUERY_CHARS])
         return Answer(remarks[-1].text, cited, tuple(tools))
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memopro.errors import InputError
 from memopro.memory.entry import Entry, Note
 from memopro.memory.loops import Loop
-from memopro.memory.retrievers import Retriever
+from memopro.memory.pool import Finder
 from memopro.memory.words import stems
 from memopro.notebook import pages
 from memopro.notebook.notebook import Notebook
@@ -18,8 +18,8 @@ _ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
 
 
 class Recollection:
-    def __init__(self, notebook: Notebook, retriever: Retriever, scope: Scope) -> None:
-        self.notebook, self.scope, self._retriever = notebook, scope, retriever
+    def __init__(self, notebook: Notebook, finder: Finder, scope: Scope) -> None:
+        self.notebook, self.scope, self.finder = notebook, scope, finder
         self._scopes = list(dict.fromkeys([Scope(), scope]))
 
     def overview(self) -> list[str]:
@@ -35,7 +35,7 @@ class Recollection:
 
     def search(self, query: str, k: int) -> list[Entry]:
         """The memory's one search: BM25, with vectors and the graph."""
-        return self._own([hit.entry for hit in self._retriever.search(query, k * _SEARCHED)])[:k]
+        return self._own([hit.entry for hit in self.finder.search(query, k * _SEARCHED)])[:k]
 
     def near(self, query: str, entries: Sequence[Entry]) -> list[Entry]:
         """A filter for a model too small to be one."""

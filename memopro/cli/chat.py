@@ -55,7 +55,7 @@ def mcp(workspace: Workspace = None, memory: Folder = None, config: Profile = "c
 
     assembly, scope = assemble(config, settings), Scope.of_workspace(workspace)
     with opened_notebook(assembly, memory, create=True) as book, closing((box := assembly.inbox(book.memory)).record):
-        make_server(Recollection(book, assembly.retriever(book.memory), scope), box).run("stdio")
+        make_server(Recollection(book, assembly.finder(book.memory), scope), box).run("stdio")
 
 
 def confirming() -> "Confirm | None":

@@ -1,4 +1,4 @@
-"""Commands that ask a memory something, and change nothing."""
+"""Commands that ask a memory something, and change no entry."""
 
 import sys
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from memopro.cli.output import result
 from memopro.errors import InputError
 
 _MAX_QUERY, _MAX_OBJECTS = 2000, 50
+_SHOWN_MEMBERS = 8
 
 
 def search(
@@ -24,9 +25,9 @@ def search(
     """Find entries, best first."""
     assembly = assemble(config, settings)
     with opened_notebook(assembly, memory) as notebook:
-        retriever = assembly.retriever(notebook.memory)
+        finder = assembly.finder(notebook.memory)
         for asked in _queries(query):
-            hits = retriever.search(asked, k) if asked else []
+            hits = finder.search(asked, k) if asked else []
             notebook.used([hit.entry for hit in hits[:3]])
             rows = [
                 {"id": h.entry.id, "text": h.entry.text, "time": h.entry.time.isoformat(), "score": round(h.score, 4)}
@@ -34,6 +35,20 @@ def search(
             ]
             lines = [f"{hit.entry.id}  {hit.entry.time:%Y-%m-%d}  {hit.entry.line}" for hit in hits]
             result(as_json, {"query": asked, "hits": rows}, "\n".join(lines) or "Nothing found.")
+            finder.learn(asked)
+
+
+def schemas(memory: Folder = None, config: Profile = "cpu", settings: Settings = None, as_json: Json = False) -> None:
+    """List the topics that questions are routed to, with their entities."""
+    from memopro.memory.schemas import GIVEN
+
+    assembly = assemble(config, settings)
+    with opened(assembly, memory) as remembered:
+        routes = assembly.finder(remembered).routes()
+        for name in routes.schemas:
+            members, kind = routes.members(name), "" if name in GIVEN else ", emerged"
+            row = {"name": name, "emerged": name not in GIVEN, "entities": members}
+            result(as_json, row, f"{name} ({len(members):,}{kind}): {', '.join(members[:_SHOWN_MEMBERS])}")
 
 
 def cue(

@@ -45,6 +45,15 @@ class RetrieverSettings(Section):
     k: int = Field(ge=1, le=200)
 
 
+class PoolSettings(Section):
+    size: int = Field(ge=0)
+    words: bool
+    schemas: bool
+    strong: bool
+    weak: bool
+    emergence: bool
+
+
 class GateSettings(Section):
     kind: Literal["ledger", "llm", "none"]
     model: str
@@ -123,6 +132,23 @@ class DiarySettings(Section):
     model: str
 
 
+class VoiceSettings(Section):
+    recogniser: ModelSettings
+    language: str
+    same_voice: float = Field(gt=0, lt=1)
+    k: int = Field(ge=1, le=200)
+    answers: Literal["quote", "model"]
+    keep_voiceprints: bool
+    keep_backgrounds: bool
+    keep_waveforms: bool
+
+
+class PersonaSettings(Section):
+    learn: bool
+    use: bool
+    nli: ModelSettings
+
+
 class OracleSettings(Section):
     evidence: bool
     window: bool
@@ -143,12 +169,15 @@ class Config(Section):
     memory: MemorySettings
     perceiver: PerceiverSettings
     retriever: RetrieverSettings
+    pool: PoolSettings
     gate: GateSettings
     generator: GeneratorSettings
     proposals: ProposalSettings
     notebook: NotebookSettings
     assistant: AssistantSettings
     diary: DiarySettings
+    voice: VoiceSettings
+    persona: PersonaSettings
     oracle: OracleSettings
     judge: JudgeSettings
 
@@ -184,8 +213,11 @@ class Config(Section):
         for key, name in (roles | {"generator.writer": self.generator.writer}).items():
             if name not in self.models:
                 raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
-        if self.memory.reader.url or self.perceiver.spotter.url or self.judge.nli.url or self.notebook.nli.url:
-            raise ValueError("the reader, the spotter and the NLI models run in process, and take no url")
+        nli_models = (self.judge.nli, self.notebook.nli, self.persona.nli)
+        if any(model.url for model in (self.memory.reader, self.perceiver.spotter, self.voice.recogniser, *nli_models)):
+            raise ValueError(
+                "the reader, the spotter, the recogniser and the NLI models run in process, and take no url"
+            )
         if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
             raise ValueError("the spotter and the ledger gate need memory.ledger to be true")
         return self

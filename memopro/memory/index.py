@@ -37,10 +37,12 @@ class Index:
         self.speaker_names, self.speakers = np.unique([speaker or "" for speaker in speakers], return_inverse=True)
         self.observed = np.isin(self.speaker_names, OBSERVERS)[self.speakers] | np.array(overheard, bool)
         self.episodes = episode_numbers(self.times)
+        self.adjacent = self.episodes[1:] == self.episodes[:-1]
         self._row_of = np.zeros(max(keys, default=0) + 1, np.int64)
         self._row_of[self.keys] = np.arange(len(keys))
         self._terms, self._postings = _postings(terms)
         self._vector_rows, self._vectors = self._load_vectors(db)
+        self._vector_of = np.argsort(self._vector_rows)
         self.graph = Graph(db, self._row_of, len(keys))
 
     def __len__(self) -> int:
@@ -49,7 +51,7 @@ class Index:
     @cached_property
     def recency(self) -> Scores:
         """1 for the newest entry, falling to 0 over the year before it."""
-        days = (self.times[-1] - self.times) / np.timedelta64(1, "D")
+        days = (self.times[-1:] - self.times) / np.timedelta64(1, "D")
         return np.clip(1 - days / 365, 0, 1).astype(np.float32)
 
     @cached_property
@@ -58,7 +60,16 @@ class Index:
         members = sparse.csr_array((np.ones(len(self)), (self.episodes[self._vector_rows], np.arange(len(self)))))
         return np.linalg.norm(members @ self._vectors.reconstruct_n(0, len(self)), axis=1).clip(1e-9)
 
+    def part(self, rows: NDArray[np.int64] | None = None) -> "Part":
+        """These rows, in order, or all."""
+        return Part(self, rows)
+
+    def vectors(self, rows: NDArray[np.int64]) -> Vectors:
+        with _one_thread():
+            return self._vectors.reconstruct_batch(self._vector_of[rows])
+
     def bm25(self, terms: Sequence[str]) -> Scores:
+        """Only the terms' own lists are read."""
         columns = [self._terms[term] for term in set(terms) if term in self._terms]
         return self._postings[:, columns] @ np.ones(len(columns), np.float32)
 
@@ -80,6 +91,34 @@ class Index:
             index.add(vectors)
             keys += [key for key, _ in block]
         return self._row_of[keys], index
+
+
+class Part:
+    """Some rows of an index, which is all that a ranking can see. Its own rows count from 0."""
+
+    def __init__(self, index: Index, rows: NDArray[np.int64] | None) -> None:
+        self._index, self._rows, self._own = index, rows, slice(None) if rows is None else rows
+        self.keys, self.times, self.episodes = (of[self._own] for of in (index.keys, index.times, index.episodes))
+        self.salience, self.recency = index.salience[self._own], index.recency[self._own]
+        self.speaker_names, self.speakers = index.speaker_names, index.speakers[self._own]
+        self.adjacent = index.adjacent if rows is None else (np.diff(rows) == 1) & index.adjacent[rows[:-1]]
+        """Whether each row and the next follow one another in an episode."""
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def bm25(self, terms: Sequence[str]) -> Scores:
+        return self._index.bm25(terms)[self._own]
+
+    def spread(self, names: Sequence[str], vector: Vectors, related: float) -> Scores:
+        return self._index.graph.spread(self._index.graph.seeds(names, vector, related), self._rows)
+
+    def nearest(self, vector: Vectors, k: int) -> tuple[NDArray[np.int64], Scores]:
+        if self._rows is None:
+            return self._index.nearest(vector, k)
+        cosines = np.einsum("nd,d->n", self._index.vectors(self._rows), vector)
+        found = np.argsort(-cosines, kind="stable")[:k]
+        return found, cosines[found]
 
 
 def _empty_index(sample: Vectors, exact: bool) -> Any:

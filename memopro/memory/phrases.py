@@ -19,6 +19,13 @@ def entity_name(phrase: str) -> str:
     return " ".join([*first, _classes(last).get("NOUN", [last])[0]])
 
 
+def names_in(text: str) -> list[str]:
+    """Every run of words that could be an entity's name."""
+    said = [word for word in words(text) if word not in FUNCTION_WORDS]
+    runs = (said[at : at + size] for size in range(1, _MAX_WORDS + 1) for at in range(len(said) - size + 1))
+    return list(dict.fromkeys(entity_name(" ".join(run)) for run in runs))
+
+
 def clauses(text: str, speaker: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
     """Each clause's subject, its verb if it has one, and the things that it names."""
     subject, has_subject = (entity_name(speaker or "") or WEARER), False

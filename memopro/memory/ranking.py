@@ -1,14 +1,15 @@
-"""Scores every entry for a query, by meaning, words, the graph, its neighbours in time, its speaker and its date."""
+"""Scores entries for a query, by meaning, words, the graph, its neighbours in time, its speaker and its date."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memopro.memory.index import Index, Scores
+from memopro.memory.index import Part, Scores
 from memopro.memory.periods import named_period
-from memopro.memory.phrases import entity_name
+from memopro.memory.phrases import names_in
 from memopro.memory.words import FUNCTION_WORDS, stems, words
 from memopro.models.embedder import Vectors
 
@@ -39,27 +40,37 @@ _NEAREST = 300
 _REPORTED_WITHIN = np.timedelta64(4, "D")
 
 
-def score(index: Index, query: str, vector: Vectors, weights: Weights, related: float, today: date) -> Scores:
+def score(part: Part, query: str, vector: Vectors, weights: Weights, related: float, today: date) -> Scores:
     """`related` is the cosine from which an entity bears on the query. An entry that nothing points to scores 0."""
-    speakers = [n for n, name in enumerate(index.speaker_names) if name and set(words(name)) <= set(words(query))]
-    # The speaker is a signal of its own. As a word, the name finds only those who address them.
-    names = {word for n in speakers for word in words(index.speaker_names[n])}
-    topic = [word for word in words(query) if word not in names and word not in FUNCTION_WORDS] or words(query)
+    speakers, topic = topic_of(part.speaker_names, query)
     own = (
-        weights.meaning * _meaning(index, vector)
-        + weights.words * _scaled(index.bm25(stems(" ".join(topic))))
-        + weights.graph * _scaled(index.graph.spread(index.graph.seeds(_phrases(topic), vector, related)))
+        weights.meaning * _meaning(part, vector)
+        + weights.words * _scaled(part.bm25(stems(topic)))
+        + weights.graph * _scaled(part.spread(names_in(topic), vector, related))
     )
-    total = own + _context(index, own, weights)
-    boost = 1 + weights.recency * index.recency + weights.salience * index.salience
+    total = own + _context(part, own, weights)
+    boost = 1 + weights.recency * part.recency + weights.salience * part.salience
     if speakers:
-        boost += weights.speaker * np.isin(index.speakers, speakers)
-    if weights.period and (period := named_period(query, today)):
-        first, last = map(np.datetime64, period)
-        total[slice(*np.searchsorted(index.times, np.array([first, last + _REPORTED_WITHIN], "datetime64[s]")))] += (
-            weights.period
-        )
+        boost += weights.speaker * np.isin(part.speakers, speakers)
+    if weights.period:
+        total[within_period(part.times, query, today)] += weights.period
     return total * boost
+
+
+def topic_of(speaker_names: Iterable[str], query: str) -> tuple[list[int], str]:
+    """The speakers that a query names, and its other words. As a word, a name finds only those who address them."""
+    asked = words(query)
+    speakers = {n: own for n, name in enumerate(speaker_names) if (own := set(words(name))) and own <= set(asked)}
+    unwanted = FUNCTION_WORDS.union(*speakers.values())
+    return list(speakers), " ".join([word for word in asked if word not in unwanted] or asked)
+
+
+def within_period(times: NDArray[np.datetime64], query: str, today: date) -> slice:
+    """The rows of the period that a query names, if it names one."""
+    if not (period := named_period(query, today)):
+        return slice(0)
+    first, last = map(np.datetime64, period)
+    return slice(*np.searchsorted(times, np.array([first, last + _REPORTED_WITHIN], "datetime64[s]")))
 
 
 def best(scores: Scores, k: int) -> NDArray[np.int64]:
@@ -70,27 +81,22 @@ def best(scores: Scores, k: int) -> NDArray[np.int64]:
     return rows[np.lexsort((-rows, -scores[rows]))][:k]
 
 
-def _meaning(index: Index, vector: Vectors) -> Scores:
+def _meaning(part: Part, vector: Vectors) -> Scores:
     """Cosines, stretched over the nearest entries, since each embedder has a range of its own."""
-    rows, cosines = index.nearest(vector, _NEAREST)
-    scores = np.zeros(len(index), np.float32)
+    rows, cosines = part.nearest(vector, _NEAREST)
+    scores = np.zeros(len(part), np.float32)
     scores[rows] = _scaled(cosines - cosines[-1] + np.float32(1e-3))
     return scores
 
 
-def _context(index: Index, own: Scores, weights: Weights) -> Scores:
+def _context(part: Part, own: Scores, weights: Weights) -> Scores:
     context = np.zeros_like(own)
     if weights.episode:
-        adjacent = index.episodes[1:] == index.episodes[:-1]
-        context[1:] += weights.previous * own[:-1] * adjacent
-        context[:-1] += weights.following * own[1:] * adjacent
-        starts = np.flatnonzero(np.append(True, ~adjacent))
-        context += weights.episode * np.maximum.reduceat(own, starts)[index.episodes]
+        context[1:] += weights.previous * own[:-1] * part.adjacent
+        context[:-1] += weights.following * own[1:] * part.adjacent
+        opens = np.append(True, part.episodes[1:] != part.episodes[:-1])
+        context += weights.episode * np.maximum.reduceat(own, np.flatnonzero(opens))[np.cumsum(opens) - 1]
     return context
-
-
-def _phrases(topic: list[str]) -> list[str]:
-    return [entity_name(" ".join(topic[at : at + size])) for size in (1, 2, 3) for at in range(len(topic) - size + 1)]
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -13,6 +13,7 @@ import numpy as np
 from memopro.memory import entries, ranking
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import Fact
+from memopro.memory.index import Part, Scores
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.memory.phrases import entity_name
@@ -71,8 +72,8 @@ class Retriever(ABC):
         self._answers: dict[tuple[int, tuple[str, ...]], Recall] = {}
 
     @abstractmethod
-    def search(self, query: str, k: int) -> list[Hit]:
-        """The entries that best answer a query."""
+    def rank(self, part: Part, query: str, vector: Vectors, k: int) -> list[Hit]:
+        """The entries of a part that best answer a query."""
 
     @abstractmethod
     def _recall(self, objects: tuple[str, ...], revision: int) -> Recall: ...
@@ -93,7 +94,7 @@ class Retriever(ABC):
 
 
 class NoRetriever(Retriever):
-    def search(self, query: str, k: int) -> list[Hit]:
+    def rank(self, part: Part, query: str, vector: Vectors, k: int) -> list[Hit]:
         return []
 
     def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
@@ -103,11 +104,9 @@ class NoRetriever(Retriever):
 class RagRetriever(Retriever):
     """The baseline, by vectors alone: the k entries nearest to a query, or the k events nearest to some objects."""
 
-    def search(self, query: str, k: int) -> list[Hit]:
-        if not len(index := self._memory.index()):
-            return []
-        rows, cosines = index.nearest(self._memory.embedder.queries([query])[0], k)
-        return self._hits(index.keys[rows].tolist(), cosines.tolist())
+    def rank(self, part: Part, query: str, vector: Vectors, k: int) -> list[Hit]:
+        rows, cosines = part.nearest(vector, k)
+        return self._hits(part.keys[rows].tolist(), cosines.tolist())
 
     def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
         if not len(index := self._memory.index()):
@@ -122,17 +121,16 @@ class RagRetriever(Retriever):
 
 
 class GraphRetriever(Retriever):
-    def search(self, query: str, k: int) -> list[Hit]:
-        if not len(self._memory.index()):
-            return []
-        return self._rank(query, self._memory.embedder.queries([query])[0], k, ranking.QUESTIONS)
+    def rank(self, part: Part, query: str, vector: Vectors, k: int) -> list[Hit]:
+        return self._best(part, self._scores(part, query, vector, ranking.QUESTIONS), k)
 
     def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:
-        if not len(self._memory.index()):
+        if not len(index := self._memory.index()):
             return Recall()
+        whole, wanted = index.part(), max(self._k, _ENTRIES_BEHIND_FACTS)
         seen = list(zip(objects, self._memory.embedder.queries(objects), strict=True))
         ranked = [
-            self._rank(name, vector, max(self._k, _ENTRIES_BEHIND_FACTS), ranking.OBJECTS, observed=False)
+            self._best(whole, self._scores(whole, name, vector, ranking.OBJECTS) * ~index.observed, wanted)
             for name, vector in seen
         ]
         # The objects take turns, so that a common one does not crowd out the rest.
@@ -143,13 +141,12 @@ class GraphRetriever(Retriever):
         leads.sort(key=lambda lead: (not lead.named, not lead.near))
         return Recall(tuple(hits[: self._k]), tuple(leads), self._facts(hits[:_ENTRIES_BEHIND_FACTS]), revision)
 
-    def _rank(self, query: str, vector: Vectors, k: int, weights: ranking.Weights, observed: bool = True) -> list[Hit]:
-        index = self._memory.index()
-        scores = ranking.score(index, query, vector, weights, self._memory.embedder.settings.related, date.today())
-        if not observed:
-            scores[index.observed] = 0
+    def _scores(self, part: Part, query: str, vector: Vectors, weights: ranking.Weights) -> Scores:
+        return ranking.score(part, query, vector, weights, self._memory.embedder.settings.related, date.today())
+
+    def _best(self, part: Part, scores: Scores, k: int) -> list[Hit]:
         rows = ranking.best(scores, k)
-        return self._hits(index.keys[rows].tolist(), scores[rows].tolist())
+        return self._hits(part.keys[rows].tolist(), scores[rows].tolist())
 
     def _leads(self, name: str, vector: Vectors, hits: Sequence[Hit]) -> list[Lead]:
         """Every open loop that the object cues, the sure and the new first, and then the likeliest of the others."""

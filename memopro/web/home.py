@@ -30,7 +30,7 @@ class Home:
     def __init__(self, assembly: Assembly, notebook: Notebook) -> None:
         self.assembly, self.notebook, self.events = assembly, notebook, Events()
         self.memory = memory = notebook.memory
-        self.inbox, self.retriever = assembly.inbox(memory), assembly.retriever(memory)
+        self.inbox, self.finder = assembly.inbox(memory), assembly.finder(memory)
         self.notes, self.watches = Notes(memory), Watches(memory)
         self.uploads = Path(tempfile.mkdtemp(prefix="memopro-"))  # its owner's alone
         self.searching = threading.Semaphore(2)  # more would only take the cores from a watch

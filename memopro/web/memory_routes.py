@@ -30,7 +30,8 @@ def search(
 ) -> dict[str, Any]:
     """Entries, best first."""
     with home.searching:
-        hits = home.retriever.search(q, k)
+        hits = home.finder.search(q, k)
+    home.finder.learn(q)
     home.notebook.used([hit.entry for hit in hits[:3]])
     return {"query": q, "hits": [_entry(hit.entry) | {"score": round(hit.score, 4)} for hit in hits]}
 

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from fakes import NOW, ScriptedChat, new_memory, note, open_texts, tell
+from fakes import NOW, ScriptedChat, new_finder, new_memory, note, open_texts, tell
 from footage import numbered
 from PIL import Image
 
@@ -42,7 +42,7 @@ def test_a_caption_can_be_searched_but_opens_settles_and_cues_nothing():
     tell(memory, note("Mend the gate", 1, speaker=CAMERA))
     retriever = GraphRetriever(memory, 5)
     assert open_texts(memory) == ["Mend the tap"]
-    assert retriever.search("gate", 1)[0].entry.text == "Mend the gate"
+    assert new_finder(memory).search("gate", 1)[0].entry.text == "Mend the gate"
     assert not any(hit.entry.is_observed for hit in retriever.recall(("gate", "tap")).hits)
 
 

@@ -3,7 +3,7 @@ from datetime import date, datetime
 
 import networkx as nx
 import pytest
-from fakes import new_memory, note, tell
+from fakes import new_finder, new_memory, note, tell
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,7 +18,7 @@ FILLER = [note(f"Walked the dog, lap {n}", 100 + n) for n in range(20)]
 
 
 def found(memory, query, k=3, kind=GraphRetriever):
-    return [hit.entry.text for hit in kind(memory, k).search(query, k)]
+    return [hit.entry.text for hit in new_finder(memory, kind).search(query, k)]
 
 
 @pytest.mark.parametrize("kind", [GraphRetriever, RagRetriever])
@@ -65,7 +65,7 @@ def test_a_date_or_a_speaker_in_the_query_picks_among_equals():
     memory = new_memory()
     months = {"Ann": 2, "Bo": 3, "Cy": 4}
     tell(memory, *(Note("Baked bread", id=who, time=datetime(2026, m, 10), speaker=who) for who, m in months.items()))
-    search = GraphRetriever(memory, 1).search
+    search = new_finder(memory).search
     assert [search(query, 1)[0].entry.id for query in ("bread", "bread in March 2026", "Ann's bread")] == [
         "Cy",
         "Bo",

@@ -1,0 +1,106 @@
+"""Search through a pool: the index narrows a memory to a few candidates, and an engine ranks those alone."""
+
+import logging
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memopro.config.sections import PoolSettings
+from memopro.errors import MemoproError
+from memopro.memory import schemas
+from memopro.memory.index import Index, Part, Scores
+from memopro.memory.memory import Memory
+from memopro.memory.ranking import best, topic_of, within_period
+from memopro.memory.retrievers import Hit, Retriever
+from memopro.memory.routes import Match, Routes
+from memopro.memory.words import stems
+from memopro.models.embedder import Vectors
+
+log = logging.getLogger(__name__)
+
+_FEWEST = 20  # a smaller pool, or one smaller than the hits wanted, gives way to the whole memory
+_BY_PERIOD = 0.5
+_BESIDE = 0.6  # of an entry's weight goes to those before and after it, which often hold its answer
+
+
+@dataclass(frozen=True)
+class Pool:
+    """All that a search needs, so that it can be built before the speaker has finished."""
+
+    match: Match
+    vector: Vectors
+    schemas: tuple[str, ...]
+    part: Part
+
+
+class Finder:
+    """The one search for questions. Any retriever can be its engine."""
+
+    def __init__(self, memory: Memory, engine: Retriever, settings: PoolSettings) -> None:
+        self._memory, self._engine, self._settings = memory, engine, settings
+        self._built: tuple[Index, Routes] | None = None
+        self._emerged: dict[str, list[str]] = {}
+
+    def search(self, query: str, k: int) -> list[Hit]:
+        """The entries that best answer a query."""
+        return self.rank(self.pool(self.match(query), k), k)
+
+    def match(self, query: str) -> Match:
+        return self.routes().match(query)
+
+    def pool(self, match: Match, k: int) -> Pool:
+        embedder = self._memory.embedder
+        vector, (index, routes) = embedder.queries([match.text])[0], self._current()
+        weights, routed = routes.activate(match, vector, embedder.settings.related)
+        rows = self._candidates(index, match.text, weights) if self._settings.size and len(index) else ()
+        part = index.part(np.asarray(rows) if len(rows) >= max(k, _FEWEST) else None)
+        return Pool(match, vector, tuple(routed), part)
+
+    def rank(self, pool: Pool, k: int) -> list[Hit]:
+        return self._engine.rank(pool.part, pool.match.text, pool.vector, k) if len(pool.part) else []
+
+    def learn(self, query: str) -> None:
+        """Notes what a question named, from which schemas emerge. It writes, so it comes after the answer."""
+        if not (self._settings.emergence and (named := self.match(query).named)):
+            return
+        try:
+            with self._memory.store.writing(announce=False) as db:
+                schemas.note_question(db, named)
+        except MemoproError as error:
+            log.warning("The question was answered, but schemas did not learn from it. %s", error)
+        if self._built and self._load_emerged(self._built[0]) != self._emerged:
+            self._built = None
+
+    def routes(self) -> Routes:
+        return self._current()[1]
+
+    def _current(self) -> tuple[Index, Routes]:
+        index, built = self._memory.index(), self._built
+        if built is None or built[0] is not index:
+            self._emerged = self._load_emerged(index)
+            built = self._built = index, Routes(index.graph, self._given, self._emerged, self._settings)
+        return built
+
+    def _load_emerged(self, index: Index) -> dict[str, list[str]]:
+        with self._memory.store.reading() as db:
+            questions = schemas.load_questions(db) if self._settings.emergence else []
+        return schemas.emerged(questions, len(index.graph.names))
+
+    @cached_property
+    def _given(self) -> dict[str, Vectors]:
+        return {name: self._memory.embedder.queries(words.split(", ")) for name, words in schemas.GIVEN.items()}
+
+    def _candidates(self, index: Index, query: str, weights: Scores) -> NDArray[np.int64]:
+        """Only the lists of the active entities and of the question's words are read."""
+        pull = index.graph.pull(weights)
+        if self._settings.words:
+            pull += index.bm25(stems(topic_of(index.speaker_names, query)[1]))
+        pull /= max(pull.max(), np.float32(1e-9))
+        pull[within_period(index.times, query, date.today())] += _BY_PERIOD
+        beside = _BESIDE * pull
+        pull[1:] = np.maximum(pull[1:], beside[:-1] * index.adjacent)
+        pull[:-1] = np.maximum(pull[:-1], beside[1:] * index.adjacent)
+        return np.sort(best(pull, self._settings.size))
