@@ -1,6 +1,7 @@
 """Loads a LoRA adapter into a model, and refuses one that belongs to another or does nothing."""
 
 import json
+import logging
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,11 @@ from memopro.errors import InputError
 from memopro.models.hub import fetch
 from memopro.models.journal import digest
 
+log = logging.getLogger(__name__)
+
+WEIGHTS = "adapter_model.safetensors"
+GENERATOR_KINDS = {"brief": "two-part", "full": "vlm"}
+"""For each prompt, the generator that gives it."""
 RECORD, FORMAT = "training.json", 1
 """What `memopro train` keeps beside an adapter."""
 _PRINT_BYTES = 1 << 20
@@ -36,8 +42,8 @@ def record_of(folder: Path) -> dict[str, Any]:
 def check_adapter(adapter: str, base: ModelSettings, prompt: str | None = None) -> Path:
     """Its folder. Nothing is loaded. `prompt` is the kind that it will be given."""
     path = Path(adapter).expanduser()
-    if path.is_dir() and not (path / "adapter_model.safetensors").exists():
-        raise InputError(f"{adapter} holds no adapter_model.safetensors. Give the folder of a finished training run.")
+    if path.is_dir() and not (path / WEIGHTS).exists():
+        raise InputError(f"{adapter} holds no {WEIGHTS}. Give the folder of a finished training run.")
     if not path.is_dir() and (path.is_absolute() or adapter.startswith(".") or path.parent.is_dir()):
         raise InputError(f"There is no adapter at {adapter}. Give the folder that `memopro train` wrote.")
     folder = fetch(adapter)
@@ -49,7 +55,7 @@ def check_adapter(adapter: str, base: ModelSettings, prompt: str | None = None) 
     if not fits:
         raise InputError(f"The adapter {adapter} was trained on {made_for}, not on {base.name}. Name that model.")
     if prompt and record.get("prompt", prompt) != prompt:
-        kind = "two-part" if record["prompt"] == "brief" else "vlm"
+        kind = GENERATOR_KINDS.get(record["prompt"], "vlm")
         raise InputError(
             f"The adapter {adapter} was trained on the {record['prompt']} prompt. Set generator.kind={kind}."
         )
@@ -60,6 +66,15 @@ def adapted(model: Any, adapter: str, base: ModelSettings, trainable: bool = Fal
     from peft import PeftModel
 
     folder = check_adapter(adapter, base)
+    if (side := record_of(folder).get("image_side", base.image_side)) != base.image_side:
+        log.warning(
+            "The adapter %s was trained with image_side %s, and now has %s, so it may decide worse. Set %s=%s.",
+            adapter,
+            json.dumps(side),
+            json.dumps(base.image_side),
+            "recipe.model.image_side" if trainable else "the model's image_side, as in models.main.image_side",
+            json.dumps(side),
+        )
     with warnings.catch_warnings():
         # An adapter whose weights match no module would load, and silently behave as the base model.
         warnings.filterwarnings("error", message=".*missing adapter keys.*")

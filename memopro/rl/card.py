@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from memopro.models.adapter import GENERATOR_KINDS
 from memopro.rl.state_files import States, counts
 
 _METHODS = {"sft": "supervised fine-tuning", "grpo": "GRPO with a content judge"}
@@ -16,12 +17,13 @@ def describe(run: Mapping[str, Any], steps: int, states: States) -> str:
         + (", from an earlier adapter" if run["start"] else ""),
         "States": f"{kinds}, from {len({state.video for state in states.train})} video(s)",
         "Prompt": f"memopro's {run['prompt']} one",
+        "Images": run["image_side"] and f"`image_side: {run['image_side']}`",
         "Judge": run.get("judge"),
         "LoRA": f"rank {run['lora']['rank']}, alpha {run['lora']['alpha']}, on the language layers",
         "Learning rate": run["trainer"].get("learning_rate"),
     }
     table = "\n".join(f"| {name} | {value} |" for name, value in rows.items() if value)
-    kind = "two-part" if run["prompt"] == "brief" else "vlm"
+    kind = GENERATOR_KINDS[run["prompt"]]
     return f"""---
 base_model: {json.dumps(run["base"])}
 library_name: peft

@@ -10,14 +10,14 @@ from memopro.assembly import Assembly
 from memopro.bench.scoring.judges import Judge, judge_of
 from memopro.errors import InputError, ModelError
 from memopro.files import file_digest
-from memopro.models.adapter import check_adapter, weights_print
+from memopro.models.adapter import WEIGHTS, check_adapter, weights_print
 from memopro.models.hub import fetch, first_line
 from memopro.models.journal import Journal, digest
 from memopro.rl import card, checks
 from memopro.rl.arguments import trainer_arguments
 from memopro.rl.recipe import Recipe
 from memopro.rl.reward import Reward
-from memopro.rl.run_folder import WEIGHTS, RunFolder
+from memopro.rl.run_folder import RunFolder
 from memopro.rl.state_files import States
 from memopro.rl.states import balanced
 

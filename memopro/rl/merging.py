@@ -12,7 +12,7 @@ from memopro.models.hub import loading
 def merge(adapter: Path, out: Path, dtype: str) -> None:
     if not (record := record_of(adapter)):
         raise InputError(f"{adapter} is not a run of `memopro train`. Give the folder that it wrote.")
-    base = ModelSettings(name=record["base"], revision=record.get("base_revision"))
+    base = ModelSettings(name=record["base"], revision=record.get("base_revision"), image_side=record.get("image_side"))
     check_adapter(str(adapter.absolute()), base)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. Give --out a new folder.")

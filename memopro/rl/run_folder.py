@@ -9,9 +9,8 @@ from typing import Any
 
 from memopro.errors import InputError
 from memopro.files import make_folder, write_whole
-from memopro.models.adapter import FORMAT, RECORD, record_of
+from memopro.models.adapter import FORMAT, RECORD, WEIGHTS, record_of
 
-WEIGHTS = "adapter_model.safetensors"
 # A run may be resumed with other values for these.
 _FREE = {"max_steps", "num_train_epochs", "save_steps", "save_total_limit", "logging_steps", "report_to"}
 _LIBRARIES = ("memopro", "torch", "transformers", "trl", "peft")
