@@ -2,7 +2,6 @@
 
 import os
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +11,8 @@ from memopro.cli.bench import CacheFolder
 from memopro.cli.bench_scores import DataSet
 from memopro.cli.options import Json, Mode, ModeOption, Profile, Settings, overrides
 from memopro.cli.output import progress, remark, result
-from memopro.errors import InputError, MemoproError
+from memopro.errors import MemoproError
+from memopro.rl import libraries
 
 if TYPE_CHECKING:
     from memopro.rl.job import Stage
@@ -42,14 +42,14 @@ def states(
     mode: ModeOption = None,
     held_out: Annotated[float, Option(min=0, max=0.9, help="The share of videos kept for `train eval`.")] = 0.25,
     each: Annotated[int, Option(min=1, help="The most states of one kind from one clip, in each mode.")] = 4,
-    seed: int = 0,
+    seed: Annotated[int, Option(help="Another seed draws other states, and holds out other videos.")] = 0,
     cache: CacheFolder = None,
     config: Profile = "cpu",
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
     """Make training examples by watching each clip, in both modes unless --mode names one."""
-    _need_extra()
+    libraries.require()
     from memopro.assembly import Assembly
     from memopro.bench.cache import Cache
     from memopro.config import Config
@@ -94,9 +94,10 @@ def grpo(
     as_json: Json = False,
 ) -> None:
     """Teach when to speak, by reward. Run it again to resume."""
+    setup = _setup(recipe, config, settings)
     if start is None and "RANK" not in os.environ:
         remark("With no --from, a small model never hits the reply's form, and learns little. `train sft` teaches it.")
-    _train("grpo", _setup(recipe, config, settings), states, out, start, max_steps, as_json)
+    _train("grpo", setup, states, out, start, max_steps, as_json)
 
 
 def evaluate(
@@ -158,7 +159,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Find what would stop a job, before it waits in a queue, and print the commands that it would run."""
-    setup, faults = _setup(recipe, config, settings), []
+    from memopro.rl.setup import Setup
+
+    setup, faults = Setup(recipe, config, settings or []), []
     for name, probe in setup.checks(states).items():
         try:
             ok, detail = True, probe()
@@ -197,15 +200,10 @@ def _train(
 
 
 def _setup(recipe: str, profile: str | None, settings: list[str] | None) -> "Setup":
-    _need_extra()
+    libraries.require()
     from memopro.rl.setup import Setup
 
     return Setup(recipe, profile, settings or [])
-
-
-def _need_extra() -> None:
-    if not all(map(find_spec, ("trl", "datasets", "accelerate"))):
-        raise InputError('Training needs the "train" extra. In the checkout, run: pip install ".[train]"')
 
 
 app = Typer(help="Fine-tune the generator with GRPO.", no_args_is_help=True, rich_markup_mode=None)

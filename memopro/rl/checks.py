@@ -2,7 +2,6 @@
 
 import os
 import socket
-from importlib import metadata
 from typing import TYPE_CHECKING
 
 from PIL import Image
@@ -161,27 +160,6 @@ def check_ports(plan: Plan, recipe: Recipe) -> str:
     return f"{', '.join(map(str, used.values()))}: free on this machine." if used else "None is needed."
 
 
-def check_versions(recipe: Recipe) -> str:
-    """Every installed library's own requirements, against what else is installed."""
-    from packaging.requirements import Requirement
-
-    served = bool(recipe.launch.rollout_gpus or recipe.launch.judge_gpus)
-    names = ["memopro", "trl", "transformers", "peft", "accelerate", "datasets", "torch", *["vllm"] * served]
-    found = {name: _installed(name) for name in names}
-    extras = ["train", *["vllm"] * served]
-    if missing := [name for name in names if found[name] is None]:
-        raise InputError(f'{missing[0]} is not installed. In the checkout, run: pip install ".[{",".join(extras)}]"')
-    for name in names:
-        for wanted in map(Requirement, metadata.requires(name) or []):
-            applies = not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in ("", *extras))
-            if applies and (have := found.get(wanted.name)) and not wanted.specifier.contains(have, prereleases=True):
-                raise InputError(
-                    f"{name} {found[name]} needs {wanted.name}{wanted.specifier}, and {have} is installed. "
-                    f'Run: pip install ".[{",".join(extras)}]"'
-                )
-    return ", ".join(f"{name} {version}" for name, version in found.items() if name != "memopro") + "."
-
-
 def check_judge(judge: Judge) -> str:
     """A judge that passes everything, or nothing, would train for days to no end."""
     known = [Remembered(kind="episodic", text="The kettle is furred up, and I still have to descale it.")]
@@ -206,10 +184,3 @@ def check_gpus(recipe: Recipe) -> None:
             f"The recipe needs {recipe.launch.gpus} CUDA GPU(s) on this node, which has {found}. "
             "Use the laptop recipe, or this one's twin, whose name ends in -cpu."
         )
-
-
-def _installed(name: str) -> str | None:
-    try:
-        return metadata.version(name)
-    except metadata.PackageNotFoundError:
-        return None

@@ -48,7 +48,6 @@ class Reward:
         self._judge, self._image, self._verdicts, self._most_failures = judge, image, verdicts, most_failures
         self._at_once = at_once if judge.settings.url else 1
         self._identity, self._recent = digest(judge.identity()), deque[bool](maxlen=_RECENT_CALLS)
-        self.failures = 0
 
     def __call__(self, rollouts: Sequence[Rollout]) -> list[Scored]:
         read = [(rollout, *_read(rollout)) for rollout in rollouts]
@@ -81,7 +80,6 @@ class Reward:
             return error
 
     def _count_failures(self, errors: Sequence[ModelError]) -> None:
-        self.failures += len(errors)
         if errors and (lately := self._recent.count(False)) > self._most_failures:
             raise ModelError(
                 f"The judge failed {lately} of its last {len(self._recent)} calls, so the job has stopped. "

@@ -18,7 +18,7 @@ from memopro.memory.indexer import Progress
 from memopro.models.adapter import check_adapter, record_of
 from memopro.models.device import place
 from memopro.models.journal import Journal
-from memopro.rl import checks, state_files
+from memopro.rl import checks, libraries, state_files
 from memopro.rl.arguments import trainer_arguments
 from memopro.rl.job import Job, Stage
 from memopro.rl.launching import launch
@@ -82,9 +82,11 @@ class Setup:
         checks.check_gpus(self.recipe)
 
     def checks(self, states: Path | None) -> dict[str, Callable[[], str]]:
-        recipe, loaded = self.recipe, state_files.load(states) if states else None
+        """Without the extra, `versions` fails, and the two that need it are left out."""
+        recipe, has_extra = self.recipe, not libraries.missing()
+        loaded = state_files.load(states) if states and has_extra else None
         found: dict[str, Callable[[], str]] = {
-            "versions": lambda: checks.check_versions(recipe),
+            "versions": lambda: libraries.check_versions(bool(recipe.launch.rollout_gpus or recipe.launch.judge_gpus)),
             "batch": lambda: checks.check_counts(recipe, "grpo", len(loaded.train) if loaded else None),
             "settings": self._check_arguments,
             "devices": lambda: checks.check_split(recipe),
@@ -92,6 +94,9 @@ class Setup:
             "ports": lambda: checks.check_ports(self.plan("grpo", Path(), Path(), None, None), recipe),
             "judge": self._check_judge,
         }
+        if not has_extra:
+            log.warning("The trainers' settings and the states can be checked only with the train extra.")
+            del found["settings"]
         if loaded:
             from memopro.rl.policy import encoder_of
 

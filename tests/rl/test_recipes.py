@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memopro.errors import InputError, MemoproError
-from memopro.rl import checks
+from memopro.rl import libraries
 from memopro.rl.arguments import trainer_arguments
 from memopro.rl.launching import launch
 from memopro.rl.plan import Command, launcher_config
@@ -102,12 +102,12 @@ def test_check_catches_a_port_in_use():
 
 
 def test_check_catches_a_version_conflict_and_a_missing_extra(monkeypatch):
-    real = checks._installed
-    monkeypatch.setattr(checks, "_installed", lambda name: {"trl": "0.9", "vllm": None}.get(name, real(name)))
+    real = libraries._installed
+    monkeypatch.setattr(libraries, "_installed", lambda name: {"trl": "0.9", "vllm": None}.get(name, real(name)))
     with pytest.raises(InputError, match=r"needs trl.* 0\.9 is installed"):
-        checks.check_versions(load_recipe("laptop"))
+        Setup("laptop", None, []).checks(None)["versions"]()
     with pytest.raises(InputError, match=r"\[train,vllm\]"):
-        checks.check_versions(load_recipe("eight-gpus"))
+        Setup("eight-gpus", None, []).checks(None)["versions"]()
 
 
 def test_check_catches_a_judge_that_passes_everything(profile):

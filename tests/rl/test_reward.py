@@ -83,7 +83,7 @@ def test_a_judge_failure_drops_its_sample_is_counted_and_is_asked_again(rewardin
     reward = rewarding(judge := Judge(fail))
     assert rewards(reward, Rollout(state(), MEND), Rollout(state(), SILENCE)) == [None, -1]
     judge.verdict = lambda words: "GOOD"
-    assert (rewards(reward, Rollout(state(), MEND)), reward.failures) == ([1], 1)
+    assert rewards(reward, Rollout(state(), MEND)) == [1]
 
 
 def test_too_many_judge_failures_stop_the_job(rewarding):
