@@ -39,9 +39,9 @@ def synth(
 ) -> None:
     """Make model-labelled train, dev and test sets from your own videos. Run it again to resume."""
     from memopro.bench.synth.making import make_sets
-    from memopro.bench.synth.recipe import Recipe, parse_objects, parse_shares
+    from memopro.bench.synth.order import Order, parse_objects, parse_shares
 
-    recipe = Recipe(
+    order = Order(
         tuple(videos),
         out,
         narrations=tuple(narrations or ()),
@@ -54,8 +54,8 @@ def synth(
         shares=parse_shares(split),
     )
     with progress() as update:
-        summaries = make_sets(recipe, assemble(config, settings), update)
-    for summary, share in zip(summaries, recipe.shares, strict=True):
+        summaries = make_sets(order, assemble(config, settings), update)
+    for summary, share in zip(summaries, order.shares, strict=True):
         folder = out / summary.split
         counts = f"{summary.positives} positive(s) and {summary.negatives} negative(s) from {summary.videos} video(s)"
         skipped = f", {summary.skipped} skipped for a failed story" if summary.skipped else ""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from memopro.bench.synth import things
-from memopro.bench.synth.recipe import mark
+from memopro.bench.synth.order import mark
 from memopro.bench.synth.routine import narration
 from memopro.errors import InputError
 from memopro.memory.entry import Note

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from memopro.bench.synth import things
 from memopro.bench.synth.clips import Clip
+from memopro.bench.synth.order import chance, mark
 from memopro.bench.synth.plots import Plot, kinds_for
-from memopro.bench.synth.recipe import chance, mark
 from memopro.bench.synth.surveys import Found, Survey
 
 TARGETS, SETTLED, DECOYS = 2, 2, 2  # at most: positives to a clip, and the other stories to a history

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from memopro.bench.synth.recipe import chance, mark
+from memopro.bench.synth.order import chance, mark
 from memopro.bench.synth.videos import Video
 
 # Around the benchmark's median of 67 s.

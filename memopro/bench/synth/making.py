@@ -8,9 +8,9 @@ from memopro.bench.sets.cutting import cut, measure
 from memopro.bench.sets.layout import write_uids
 from memopro.bench.synth.casting import Cast, Casting
 from memopro.bench.synth.clips import Clip
-from memopro.bench.synth.job import Job, Progress
+from memopro.bench.synth.job import Job
 from memopro.bench.synth.lookout import Lookout
-from memopro.bench.synth.recipe import SPLITS, Recipe
+from memopro.bench.synth.order import SPLITS, Order
 from memopro.bench.synth.record import Summary, finished, write_record
 from memopro.bench.synth.samples import history_of, write_sample
 from memopro.bench.synth.splits import assign
@@ -18,6 +18,7 @@ from memopro.bench.synth.stories import Storyteller, sentences_for
 from memopro.bench.synth.surveys import Survey
 from memopro.bench.synth.workshop import Workshop
 from memopro.errors import InputError, ModelError
+from memopro.memory.indexer import Progress, unwatched
 from memopro.models.hub import fetch_all
 
 log = logging.getLogger(__name__)
@@ -25,19 +26,19 @@ log = logging.getLogger(__name__)
 _HEIGHT = 540  # the benchmark's
 
 
-def make_sets(recipe: Recipe, assembly: Assembly, progress: Progress = lambda *_: None) -> list[Summary]:
-    job, workshop = Job(recipe, assembly.config, progress), Workshop(recipe.out)
+def make_sets(order: Order, assembly: Assembly, progress: Progress = unwatched) -> list[Summary]:
+    job, workshop = Job(order, assembly.config, progress), Workshop(order.out)
     with workshop.claimed(job.looking_options(), job.writing_options()):
-        if summaries := finished(recipe.out):
-            log.info("%s is already finished.", recipe.out)
+        if summaries := finished(order.out):
+            log.info("%s is already finished.", order.out)
             return summaries
         log.info("%s", job.forecast([clip.duration for clip in job.clips if not workshop.survey(clip)]))
         fetch_all(job.models().values())
         surveys = dict(_surveyed(job, assembly, workshop, progress))
         splits = _dealt(job, surveys)
-        casts = {split: _cast(split, splits, surveys, recipe.seed) for split in SPLITS}
+        casts = {split: _cast(split, splits, surveys, order.seed) for split in SPLITS}
 
-        teller = Storyteller(assembly.chats[job.writer], workshop, recipe.seed)
+        teller = Storyteller(assembly.chats[job.writer], workshop, order.seed)
         sentences = sentences_for([cast for some in casts.values() for cast in some])
         log.info("%d sentence(s) are still to write.", sum(not teller.text(sentence) for sentence in sentences))
         teller.write_all(sentences, lambda done: progress("Writing stories", done, len(sentences)))
@@ -60,10 +61,10 @@ def make_sets(recipe: Recipe, assembly: Assembly, progress: Progress = lambda *_
 
 def _surveyed(job: Job, assembly: Assembly, workshop: Workshop, progress: Progress) -> Iterator[tuple[Clip, Survey]]:
     """The clip is cut first, so that the times and the pictures are those that the agent will get."""
-    done, total = 0.0, sum(clip.duration for clip in job.clips)
-    lookout = Lookout(assembly, job.recipe.objects, lambda t: progress("Surveying, in seconds", done + t, total))
+    done, total = 0.0, round(sum(clip.duration for clip in job.clips))
+    lookout = Lookout(assembly, job.order.objects, lambda t: progress("Surveying, in seconds", round(done + t), total))
     for clip in job.clips:
-        progress("Surveying, in seconds", done, total)
+        progress("Surveying, in seconds", round(done), total)
         if not (file := workshop.clip_file(clip)).exists():
             cut(clip.video.path, file, clip.start, clip.duration, _HEIGHT if clip.video.height > _HEIGHT else None)
         duration = round(measure(file).duration, 2)
@@ -80,13 +81,13 @@ def _dealt(job: Job, surveys: dict[Clip, Survey]) -> dict[str, str]:
     """A video that shows nothing must not use up a split's only place."""
     useful = {clip.video.digest for clip, survey in surveys.items() if survey.found}
     if not useful:
-        wanted = " or ".join(job.recipe.objects) or "object"
+        wanted = " or ".join(job.order.objects) or "object"
         remedy = "" if job.narrator else " For other --objects or a lower perceiver.threshold, choose another --out."
         raise InputError(f"No {wanted} was found in {len(job.videos)} video(s). Add other videos.{remedy}")
     for video in job.videos:
         if video.digest not in useful:
             log.warning("%s is left out: no object was found in it.", video.path)
-    return assign(useful, job.recipe.shares, job.recipe.seed)
+    return assign(useful, job.order.shares, job.order.seed)
 
 
 def _cast(split: str, splits: dict[str, str], surveys: dict[Clip, Survey], seed: int) -> list[Cast]:
@@ -97,7 +98,7 @@ def _cast(split: str, splits: dict[str, str], surveys: dict[Clip, Survey], seed:
 def _laid_out(
     split: str, casts: Sequence[Cast], job: Job, workshop: Workshop, teller: Storyteller, progress: Progress
 ) -> Summary:
-    folder, made = job.recipe.out / split, []
+    folder, made = job.order.out / split, []
     for done, cast in enumerate(casts):
         progress(f"Writing {split}", done, len(casts))
         if history := history_of(cast, teller, job.background):

@@ -8,7 +8,7 @@ from pathlib import Path
 from memopro.bench.synth import things
 from memopro.bench.synth.clips import Clip
 from memopro.bench.synth.narrations import Narration, read_narrations
-from memopro.bench.synth.recipe import mark
+from memopro.bench.synth.order import mark
 from memopro.bench.synth.surveys import Found, Survey, merged
 from memopro.bench.synth.videos import Video
 from memopro.errors import InputError

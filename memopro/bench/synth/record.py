@@ -49,7 +49,7 @@ def write_record(
     summaries: Sequence[Summary],
     failed: Mapping[str, int],
 ) -> None:
-    recipe = job.recipe
+    order = job.order
     # Names and not paths, since a set is meant to be passed on.
     videos = [
         {"name": video.path.name, "digest": video.digest, "duration": video.duration, "split": splits.get(video.digest)}
@@ -59,7 +59,7 @@ def write_record(
         cast.uid: {"split": split, "video": cast.clip.video.digest, "start_s": cast.clip.start}
         for split, some in casts.items()
         for cast in some
-        if (recipe.out / split / "trigger" / f"{cast.uid}.json").exists()
+        if (order.out / split / "trigger" / f"{cast.uid}.json").exists()
     }
     record = {
         "format": FORMAT,
@@ -68,17 +68,17 @@ def write_record(
         "windows_from": "narrations" if job.narrator else job.config.perceiver.kind,
         "threshold": job.looking_options()["perceiver.threshold"],
         "models": {role: identity(settings) for role, settings in job.models().items()},
-        "seed": recipe.seed,
-        "shares": recipe.shares,
-        "objects": recipe.objects,
-        "lines": recipe.lines,
+        "seed": order.seed,
+        "shares": order.shares,
+        "objects": order.objects,
+        "lines": order.lines,
         "sources": {
             "videos": videos,
-            "narrations": [path.name for path in recipe.narrations],
-            "history": recipe.history and recipe.history.name,
+            "narrations": [path.name for path in order.narrations],
+            "history": order.history and order.history.name,
         },
         "splits": [asdict(summary) for summary in summaries],
         "failed": failed,
         "samples": samples,
     }
-    write_json(recipe.out / NAME, record)
+    write_json(order.out / NAME, record)

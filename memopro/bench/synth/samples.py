@@ -9,7 +9,7 @@ from memopro.bench.sets.layout import link_or_copy, write_annotations, write_tex
 from memopro.bench.synth.backgrounds import Background, Line
 from memopro.bench.synth.casting import Cast
 from memopro.bench.synth.histories import Story, as_json_lines, planted
-from memopro.bench.synth.recipe import chance
+from memopro.bench.synth.order import chance
 from memopro.bench.synth.stories import Sentence, Storyteller
 from memopro.bench.synth.surveys import Found
 from memopro.bench.synth.things import mentions

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from memopro.agent import grammar
 from memopro.bench.synth.casting import Cast
+from memopro.bench.synth.order import SPLITS, chance
 from memopro.bench.synth.plots import Plot
-from memopro.bench.synth.recipe import SPLITS, chance
 from memopro.bench.synth.things import mentions
 from memopro.bench.synth.workshop import Workshop
 from memopro.errors import ModelError, ReplyError

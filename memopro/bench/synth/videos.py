@@ -9,10 +9,9 @@ from pathlib import Path
 from memopro.bench.sets.cutting import measure
 from memopro.errors import InputError
 from memopro.files import file_digest
+from memopro.video_notes import is_video
 
 log = logging.getLogger(__name__)
-
-SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".flv", ".mpg", ".mpeg", ".3gp")
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def _under(folder: Path, out: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_refuse):
         # The clips of an earlier run are not sources.
         folders[:] = [name for name in folders if not name.startswith(".") and Path(parent, name).resolve() != out]
-        yield from (Path(parent, name) for name in names if name.lower().endswith(SUFFIXES) and name[0] != ".")
+        yield from (Path(parent, name) for name in names if is_video(Path(parent, name)) and name[0] != ".")
 
 
 def _refuse(error: OSError) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from memopro.bench.json_files import read_json
 from memopro.bench.sets import layout
 from memopro.bench.synth.clips import Clip
-from memopro.bench.synth.recipe import SPLITS
+from memopro.bench.synth.order import SPLITS
 from memopro.bench.synth.surveys import Survey
 from memopro.errors import InputError
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from memopro.assembly import Assembly
 from memopro.bench.synth.making import make_sets
-from memopro.bench.synth.recipe import Recipe
+from memopro.bench.synth.order import Order
 from memopro.config import Config
 from memopro.errors import ReplyError
 from memopro.models.chat import Reply
@@ -93,8 +93,8 @@ class World:
         fitted = dict.fromkeys(models, str(self.folder / "model")) | {"perceiver.threshold": 6}
         assembly = Assembly(Config.load("cpu", fitted | (settings or {})))
         assembly.image_text, assembly.chats = self.spotter, {"main": self.vlm, "writer": self.writer}
-        recipe = Recipe(**{"videos": (self.folder / "videos",), "out": self.out, "lines": 20} | options)
-        return make_sets(recipe, assembly)
+        order = Order(**{"videos": (self.folder / "videos",), "out": self.out, "lines": 20} | options)
+        return make_sets(order, assembly)
 
     def calls(self):
         return self.spotter.looks + len(self.vlm.asked) + len(self.writer.asked)

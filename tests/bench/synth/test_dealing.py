@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from memopro.bench.synth.casting import Casting
 from memopro.bench.synth.clips import LONGEST_S, SHORTEST_S, clips_of
+from memopro.bench.synth.order import SPLITS, parse_objects, parse_shares
 from memopro.bench.synth.plots import KINDS
-from memopro.bench.synth.recipe import SPLITS, parse_objects, parse_shares
 from memopro.bench.synth.splits import assign
 from memopro.bench.synth.stories import sentences_for
 from memopro.bench.synth.surveys import Found, Survey

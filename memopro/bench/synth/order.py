@@ -13,7 +13,7 @@ SPLITS = ("train", "dev", "test")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Order:
     videos: tuple[Path, ...]
     out: Path
     narrations: tuple[Path, ...] = ()
