@@ -1,7 +1,7 @@
 """Work that runs share: each history's memory, and each clip's model outputs. Deleting it costs only time."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from memopro.agent.step import Decision
 from memopro.assembly import MEMORY_ROLES, Assembly
 from memopro.files import file_digest, write_whole
 from memopro.memory.entry import Source
@@ -17,7 +18,7 @@ from memopro.memory.indexer import Progress
 from memopro.memory.memory import Memory
 from memopro.memory.readers import read_path
 from memopro.models.hub import identity
-from memopro.models.journal import Journal, digest
+from memopro.models.journal import Journal, digest, keeping
 
 # Every clip is taken to happen at this moment, so that a prompt's dates are the same on any day.
 NOW = datetime(2026, 1, 1, 12)
@@ -37,11 +38,23 @@ class Cache:
             self._digests[real] = file_digest(path)[:32]
         return self._digests[real]
 
-    def journal(self, clip: Path) -> Journal:
+    def _journal(self, clip: Path) -> Journal:
         name = self.digest(clip)
         with self._lock:
             journal = self._journals.get(name) or Journal(self._folder / "replies" / f"{name}.jsonl")
             return self._journals.setdefault(name, journal)
+
+    @contextmanager
+    def replies(self, clip: Path) -> Iterator[Callable[[Decision], None]]:
+        """Keeps the model outputs of this block. Yields a function that must be shown each decision."""
+        with keeping(journal := self._journal(clip)) as asked:
+
+            def decided(decision: Decision) -> None:
+                if decision.error:  # the last reply before a failure may be its cause
+                    journal.retract(asked[-1:])
+                asked.clear()
+
+            yield decided
 
     def _memory_folder(self, assembly: Assembly, history: Path) -> Path:
         models = {role: identity(model) for role, model in assembly.roles().items() if role in MEMORY_ROLES}

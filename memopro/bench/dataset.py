@@ -27,6 +27,11 @@ def samples(folder: Path) -> list[Sample]:
     return list(found.values())
 
 
+def listed_samples(folder: Path) -> list[Sample]:
+    """Each once, whether or not its files are there."""
+    return list(dict.fromkeys(sample_in(folder, uid, place) for place, uid in listed(listing_of(folder))))
+
+
 def listing_of(folder: Path) -> Path:
     listing = folder / "uids.txt"
     with reported_as(str(listing)):

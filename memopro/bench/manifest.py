@@ -19,6 +19,8 @@ from memopro.models.hub import identity
 from memopro.models.journal import digest
 
 _NAME = "run.json"
+# No decision depends on these sections. The models that one does depend on are recorded by role.
+_UNUSED = {"models", "diary", "judge", "notebook", "assistant", "voice"}
 
 
 class Manifest(BaseModel):
@@ -82,7 +84,7 @@ def check_histories(run: Path, found: Manifest, samples: Sequence[Sample]) -> No
 
 
 def _settings(assembly: Assembly) -> Iterator[tuple[str, Any]]:
-    sections = assembly.config.model_dump(mode="json", exclude={"models", "diary", "judge"})
+    sections = assembly.config.model_dump(mode="json", exclude=_UNUSED)
     yield "sensitivity", sections.pop("sensitivity")
     for section, values in sections.items():
         for key, value in values.items():

@@ -22,10 +22,9 @@ from memopro.errors import InputError, ReplyError, TooLargeError
 from memopro.files import make_folder, write_whole
 from memopro.memory.indexer import Progress, unwatched
 from memopro.models.chat import Message, StoppedError
-from memopro.models.journal import keeping
 from memopro.video.source import open_video
 
-_JOBS_ON_A_SERVER = 16
+JOBS_ON_A_SERVER = 16
 
 
 class Run:
@@ -65,7 +64,7 @@ class Run:
         self, samples: Sequence[Sample], jobs: int | None = None, progress: Progress = unwatched
     ) -> Iterator[tuple[Sample, Trace]]:
         """Each as it ends. A model that is out of reach stops them all."""
-        jobs = jobs or (_JOBS_ON_A_SERVER if self._assembly.roles()["generator"].url else 1)
+        jobs = jobs or (JOBS_ON_A_SERVER if self._assembly.roles()["generator"].url else 1)
         if jobs == 1:  # in this thread, where Ctrl-C stops a slow local model at once
             yield from ((sample, self._play(sample, progress)) for sample in samples)
             return
@@ -99,12 +98,10 @@ class Run:
             trace.loops = memory.loops()
             agent, answers = assembly.agent(memory, NOW.date, with_answers=True), self._answers.get(sample.uid)
             steps = told(agent, answers, assembly.config.oracle, NOW) if answers else agent
-            with keeping(journal := self._cache.journal(sample.clip)) as asked:
+            with self._cache.replies(sample.clip) as decided:
                 sampler = assembly.sampler()
                 for decision in watch(steps, sampler, sampler.views(video.each_second()), trace):
-                    if decision.error:  # the last reply before a failure may be its cause
-                        journal.retract(asked[-1:])
-                    asked.clear()
+                    decided(decision)
                     progress(f"Watching {sample.uid}", round(decision.view.t), round(video.duration or 0))
 
     def _check_stopping(self, stage: str, done: int, total: int) -> None:

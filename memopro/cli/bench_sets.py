@@ -6,11 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from memopro.cli.options import Json
+from memopro.cli.bench_scores import DataSet
+from memopro.cli.options import Json, Profile, Settings, overrides
 from memopro.cli.output import progress, remark, result
 from memopro.errors import InputError
-
-SetFolder = Annotated[Path, Argument(metavar="SET", help="A data set's folder, with uids.txt in it.")]
 
 
 def prepare(
@@ -25,11 +24,14 @@ def prepare(
     keep_going: Annotated[
         bool, Option("--keep-going", help="Prepare the sound samples even if others have problems.")
     ] = False,
+    config: Profile = "cpu",
+    settings: Settings = None,
     as_json: Json = False,
 ) -> None:
     """Cut the benchmark's clips, verify its histories, and lay them out as a data set."""
     from memopro.bench.sets import preparing
 
+    _check_config(config, settings)
     with progress() as update:
         done = preparing.prepare(preparing.Order(specs, videos, histories, out, uids, limit, keep_going), update)
     if done.ready:
@@ -40,13 +42,16 @@ def prepare(
 
 
 def check(
-    data: SetFolder,
+    data: DataSet,
     decode: Annotated[bool, Option("--decode", help="Also decode every frame of every clip, which is slow.")] = False,
+    config: Profile = "cpu",
+    settings: Settings = None,
     as_json: Json = False,
 ) -> None:
     """Report every problem in a data set."""
     from memopro.bench.sets import checking
 
+    _check_config(config, settings)
     with progress() as update:
         found = checking.check(data, decode, update)
     counts = f"{found.samples} sample(s), {found.positives} positive and {found.negatives} negative"
@@ -57,14 +62,17 @@ def check(
 
 
 def negatives(
-    data: SetFolder,
+    data: DataSet,
     out: Annotated[Path, Option(metavar="NEW", help="Where the set of negatives goes.")],
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Stop once N negatives are made.")] = None,
+    config: Profile = "cpu",
+    settings: Settings = None,
     as_json: Json = False,
 ) -> None:
     """Make a negative of each positive, by removing the clip's memory from its history."""
     from memopro.bench.sets.negatives import REPORT, make_negatives
 
+    _check_config(config, settings)
     outcomes = []
     for outcome in make_negatives(data, out, limit):
         outcomes.append(outcome)
@@ -77,6 +85,13 @@ def negatives(
         raise InputError(f"{broken} sample(s) of {data} have faulty files. `memopro bench check` lists every fault.")
     if not made:
         raise InputError(f"No negative could be made from {data}. It needs positives whose memory can be found.")
+
+
+def _check_config(profile: str, settings: list[str] | None) -> None:
+    """These commands use no setting, but a script may give every command the same options."""
+    from memopro.config import Config
+
+    Config.load(profile, overrides(settings))
 
 
 def _stop_at(problems: tuple[str, ...], remedy: str) -> None:

@@ -17,7 +17,6 @@ from memopro.bench.dataset import Sample
 from memopro.bench.scoring.protocol import Fire, timing
 from memopro.memory.indexer import Progress
 from memopro.memory.words import same_object, stems
-from memopro.models.journal import keeping
 from memopro.proposals.drafts import Draft, Evidence, Reminder
 from memopro.rl.state_files import Pictures
 from memopro.rl.states import Kind, Said, State, in_turn
@@ -89,13 +88,11 @@ class Collector:
         video, trace = open_video(sample.clip, assembly.config.video.reader), Trace("", "", assembly.config, keep=0)
         with self._cache.memory(assembly, sample.history, progress) as memory:
             agent, sampler = replace(assembly.agent(memory, NOW.date), generator=_Mute()), assembly.sampler()
-            with keeping(journal := self._cache.journal(sample.clip)) as asked:
+            with self._cache.replies(sample.clip) as decided:
                 for decision in watch(agent, sampler, sampler.views(_noted(video.each_second(), recent)), trace):
-                    if decision.error:
-                        journal.retract(asked[-1:])
-                    else:
+                    decided(decision)
+                    if not decision.error:
                         yield decision, tuple(recent)
-                    asked.clear()
         report_failures(trace)
 
     def _state(self, sample: Sample, moment: _Moment) -> State:

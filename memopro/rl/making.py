@@ -12,6 +12,7 @@ from memopro.bench import dataset
 from memopro.bench.answers import load_answers
 from memopro.bench.cache import Cache
 from memopro.bench.dataset import Sample
+from memopro.bench.runner import JOBS_ON_A_SERVER
 from memopro.errors import InputError
 from memopro.memory.indexer import Progress, unwatched
 from memopro.models.journal import digest
@@ -21,8 +22,6 @@ from memopro.rl.state_files import Pictures
 from memopro.rl.states import State, balanced, even
 
 log = logging.getLogger(__name__)
-
-_JOBS_ON_A_SERVER = 16
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _collect(
         return collector.states(sample, answers[sample.uid], unwatched)
 
     found: list[State] = []
-    pool = ThreadPoolExecutor(_JOBS_ON_A_SERVER)
+    pool = ThreadPoolExecutor(JOBS_ON_A_SERVER)
     try:
         for done, some in enumerate((pool.map if assembly.roles()["perceiver"].url else map)(states, samples), 1):
             progress(f"Clips watched in {assembly.config.video.mode} mode", done, len(samples))

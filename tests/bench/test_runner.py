@@ -183,6 +183,7 @@ def test_it_refuses_to_resume_with_another_config_model_or_data(server, data):
     play(server, data, "run")
     recorded = json.loads((data.parent / "run/run.json").read_text())
     assert (recorded["version"], list(recorded["samples"]), recorded["settings"]["gate.kind"]) == (1, ["a"], "llm")
+    begin(server, data, "run", settings={"assistant.max_tokens": 99, "notebook.archive_days": 1})
     with pytest.raises(InputError, match=r"retriever\.k = 4, not 9"):
         begin(server, data, "run", settings={"retriever.k": 9})
     with pytest.raises(InputError, match=r"the \w+ model .*v2"):

@@ -13,7 +13,7 @@ from typing import Any
 from PIL.Image import Image
 
 from memopro.bench.answers import Answers, Remembered, load_answers
-from memopro.bench.dataset import listed, listing_of, sample_in
+from memopro.bench.dataset import listed_samples, sample_in
 from memopro.bench.scoring.figures import figures
 from memopro.bench.scoring.judges import Judge
 from memopro.bench.scoring.protocol import GRACE_S, Fire, Label, Outcome, outcome
@@ -45,8 +45,7 @@ class Score:
 
 
 def score(data: Path, run: Path, judge: Judge | None, progress: Progress = unwatched) -> Score:
-    samples = dict.fromkeys(sample_in(data, uid, place) for place, uid in listed(listing_of(data)))
-    traces = read_traces(run, list(samples))
+    traces = read_traces(run, listed_samples(data))
     answers = load_answers(data, traces.fires)
     if judge is None:
         clips = {uid: outcome(fires, answers[uid], lambda *_: "GOOD") for uid, fires in traces.fires.items()}

@@ -1,7 +1,7 @@
 """Finds every problem in a set, where a run would stop at the first."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,6 +14,7 @@ from memopro.bench.json_files import fitted, read_json
 from memopro.bench.sets.cutting import measure
 from memopro.bench.sets.parts import END_SLACK_S, Visibility, read_history
 from memopro.errors import InputError
+from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.readers.faults import quote
 from memopro.video.file import VideoFile
 
@@ -36,9 +37,7 @@ class Checked:
     problems: tuple[Problem, ...]
 
 
-def check(
-    folder: Path, decode: bool = False, progress: Callable[[str, float, float | None], None] = lambda *_: None
-) -> Checked:
+def check(folder: Path, decode: bool = False, progress: Progress = unwatched) -> Checked:
     general: list[str] = []
     samples = _samples(folder, general)
     overrides = _overrides(folder / "windows.json", general)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from memopro.bench.answers import Window, answers_of, load_overrides
-from memopro.bench.dataset import Sample, listed, listing_of, sample_in
+from memopro.bench.dataset import Sample, listed_samples, sample_in
 from memopro.bench.json_files import read_json
 from memopro.bench.sets import layout
 from memopro.bench.sets.locating import UnsureError, locate
@@ -29,7 +29,7 @@ class Outcome:
 
 def make_negatives(folder: Path, out: Path, limit: int | None = None) -> Iterator[Outcome]:
     """One outcome for each positive. The report and uids.txt are true at every moment."""
-    samples = {uid: sample_in(folder, uid, place) for place, uid in listed(listing_of(folder))}
+    samples = listed_samples(folder)
     overrides = load_overrides(folder)
     if out.resolve() == folder.resolve():
         raise InputError(f"{out} is the set itself. Give --out a new folder.")
@@ -37,7 +37,7 @@ def make_negatives(folder: Path, out: Path, limit: int | None = None) -> Iterato
     outcomes: list[Outcome] = []
     with layout.claimed(out):
         _record(folder, out, outcomes)
-        for sample in samples.values():
+        for sample in samples:
             if sum(outcome.status == "made" for outcome in outcomes) == limit:
                 return
             if outcome := _attempt(folder, out, sample, overrides):

@@ -1,7 +1,6 @@
 """Builds a set from clip specs, source videos and histories. All that can be checked is checked before any cutting."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +11,9 @@ from memopro.bench.sets.receipts import Receipts
 from memopro.bench.sets.specs import Spec, read_specs
 from memopro.errors import InputError
 from memopro.files import replacing
+from memopro.memory.indexer import Progress, unwatched
 
 log = logging.getLogger(__name__)
-
-Progress = Callable[[str, float, float | None], None]
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class _Job:
     history: Path
 
 
-def prepare(order: Order, progress: Progress = lambda *_: None) -> Prepared:
+def prepare(order: Order, progress: Progress = unwatched) -> Prepared:
     layout.check_free(order.out, receipts.FOLDER)
     problems: list[str] = []
     specs = read_specs(order.specs, problems, order.uids, order.limit)

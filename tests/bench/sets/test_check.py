@@ -81,3 +81,9 @@ def test_files_saved_on_windows_are_sound(bench, sound_set, encoding):
 
 def test_a_folder_that_is_no_set_says_so(bench, tmp_path):
     assert problems(bench, tmp_path) == [(None, "uids.txt is missing. A data set lists its uids there, one a line.")]
+
+
+@pytest.mark.parametrize("command", ["check SET", "negatives SET --out NEW", "prepare SPECS --videos DIR --out SET"])
+def test_the_set_commands_take_a_config_like_any_other(memopro, command):
+    done = memopro("bench", *command.split(), "--config", "paper", "--set", "retriever.kk=1")
+    assert done.returncode == 2 and 'unknown key "retriever.kk"' in done.stderr
