@@ -47,6 +47,8 @@ def notebook(
 
     if action in _NEEDS and not what:
         raise InputError(f"`memopro notebook {action}` needs {_NEEDS[action]} after it.")
+    if action is Action.list and what:
+        raise InputError("`memopro notebook list` takes no other words.")
     with opened_notebook(assemble(config, settings), memory) as book:
         if action is Action.list:
             for page in book.shelf.names():
@@ -99,6 +101,8 @@ def connect(
     """Follow a file or a web page. A change that matters reaches the assistant, and may reach the inbox."""
     from memopro.notebook.pages import Scope
 
+    if remove and not source:
+        raise InputError("--remove needs the file or page to stop following. `memopro connect` lists them.")
     assembly, scope = assemble(config, settings), Scope.of_workspace(workspace)
     with opened_notebook(assembly, memory, create=bool(source) and not remove) as book:
         sources = assembly.sources(book)
@@ -111,7 +115,7 @@ def connect(
         for folder, path, address in (listed := sources.listed()):
             row = {"scope": Scope(folder).name, "topic": path, "address": address}
             result(as_json, row, " > ".join(filter(None, [row["scope"], *path.split("/"), address])))
-        if not listed:
+        if not listed and not as_json:
             remark("Nothing is connected.")
 
 

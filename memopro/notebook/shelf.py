@@ -95,6 +95,8 @@ class Shelf:
             return None
         try:
             plan = json.loads(self._plan.read_bytes())
+            if (found := plan["version"]) > FORMAT:
+                raise InputError(f"{self._plan} has format {found}, and this memopro reads up to {FORMAT}. Upgrade it.")
             steps = {
                 page: [None if s is None else bytes.fromhex(s) for s in pair] for page, pair in plan["pages"].items()
             }

@@ -49,6 +49,8 @@ class State:
                 f"{self._path} cannot be used ({error}). Check the free space and permissions."
             ) from error
         except sqlite3.DatabaseError as error:
+            if type(error) is not sqlite3.DatabaseError:  # such as a closed connection, for which no file is to blame
+                raise
             raise InputError(
                 f"{self._path} is damaged. Delete it: no page is lost, but connect your sources again."
             ) from error
