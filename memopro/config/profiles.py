@@ -1,6 +1,8 @@
 """Reads profiles from YAML, lays one over another, and explains what is wrong with the result."""
 
 import difflib
+import json
+import os
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -21,17 +23,23 @@ def profile_names() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
 
 
-def read_profile(profile: str | PathLike[str], folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
+def read_profile(profile: str | PathLike[str]) -> dict[str, Any]:
     """A profile's values, over those of the one that it `extends` (by default, cpu)."""
-    path = named_file(
-        str(profile if profile in profile_names() else folder / Path(profile).expanduser()), _FOLDER, "config"
-    )
+    return _read_profile(named_file(str(profile), _FOLDER, "config"), 0)
+
+
+def _read_profile(path: Path, depth: int) -> dict[str, Any]:
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: its `extends` go round in a circle. Make one of them extend {_BASE}.")
     values = read_yaml(path)
-    if profile == _BASE:
+    if path == _FOLDER / f"{_BASE}.yaml":
         return values
-    return merge(read_profile(str(values.pop("extends", _BASE)), path.parent, depth + 1), values)
+    name = str(values.pop("extends", None) or _BASE)
+    try:
+        below = named_file(name if name in profile_names() else str(path.parent / _expanded(name)), _FOLDER, "config")
+    except InputError as error:
+        raise InputError(f"{path}: extends: {error}") from None
+    return merge(_read_profile(below, depth + 1), values)
 
 
 def read_condition(condition: str) -> dict[str, Any]:
@@ -42,9 +50,13 @@ def read_condition(condition: str) -> dict[str, Any]:
 def named_file(name: str, folder: Path, what: str) -> Path:
     """One of the folder's YAML files by its name, or the user's own by its path."""
     known = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
-    if not (path := known.get(name, Path(name).expanduser())).is_file():
+    if not os.path.isfile(path := known.get(name, _expanded(name))):  # noqa: PTH113 - it takes a name of any length
         raise InputError(f'There is no {what} "{name}". Give a YAML file, or one of: {", ".join(known)}.')
     return path
+
+
+def _expanded(name: str) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - it does not raise on ~ and an unknown user
 
 
 def merge(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,6 +90,8 @@ def explain(error: ValidationError, root: type[BaseModel], profile: object, over
         close = difflib.get_close_matches(place[-1], known, n=1)
         hint = f'Did you mean "{close[0]}"?' if close else f"The keys here are: {', '.join(known)}."
         return InputError(f'{where}: unknown key "{key}". {hint}')
+    if problem["type"] == "model_type":
+        return InputError(f"{where}: {key} must hold keys and values. Indent some under it, or take it out.")
     return InputError(": ".join(filter(None, [where, key, problem["msg"].removeprefix("Value error, ")])) + ".")
 
 
@@ -87,13 +101,29 @@ def _keys_at(section: Any, place: list[str]) -> list[str]:
     return list(section.model_fields)
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would keep the last of two sections with one name, and lose the first."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} comes twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return node
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a config. Check the path.")
-        values = yaml.safe_load(path.read_bytes())
+        data = path.read_bytes()
+        # Text copied from a web page is often indented with no-break spaces.
+        values = yaml.load(data.decode(json.detect_encoding(data)).replace("\u00a0", " "), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "'\\t'" in str(error.problem):
+            raise InputError(f"{path} line {line}: YAML allows no tab here. Use spaces.") from None
         raise InputError(f"{path} line {line}: {error.problem}. Correct the YAML there.") from None
     except (OSError, ValueError, RecursionError, yaml.YAMLError):
         raise InputError(f"{path} cannot be read as YAML. Save it as plain UTF-8 text.") from None
