@@ -132,4 +132,7 @@ def _local(moment: datetime) -> datetime:
 
 
 def _not_a_date(value: str, place: Place) -> Fault:
+    if (year := re.match(r"(\d{4})[-/.]", value)) and int(year[1]) not in limits.YEARS:
+        years = f"from {limits.YEARS[0]} to {limits.YEARS[-1]}"
+        return Fault(place, f"{quote(value)} is not a date {years}. Write it like 2026-03-04.")
     return Fault(place, f"{quote(value)} is not a date. Write it like 2026-03-04 or 2026-03-04 14:30.")

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from memopro.memory.readers import limits
@@ -46,9 +47,9 @@ def _check_name(path: Path) -> None:
 def _sort_out(folder: Path) -> tuple[list[Path], list[Path]]:
     files: dict[Path, Path] = {}  # by real path, so that a link to a file does not read it twice
     others = []
-    for count, path in enumerate(_walk(folder), 1):
-        if count > limits.MAX_FOLDER_FILES:
-            raise Fault(None, f"this folder holds over {limits.MAX_FOLDER_FILES:,} files. Name a smaller one.")
+    if len(paths := list(islice(_walk(folder), limits.MAX_FOLDER_FILES + 1))) > limits.MAX_FOLDER_FILES:
+        raise Fault(None, f"this folder holds over {limits.MAX_FOLDER_FILES:,} files. Name a smaller one.")
+    for path in paths:
         if path.suffix.lower() in SUFFIXES and path.is_file():
             files.setdefault(path.resolve(), path)
         else:

@@ -51,7 +51,8 @@ def columns_by_content(rows: list[Row]) -> tuple[Row | None, Columns, int] | Non
     filled = [kind for kind in kinds if kind]
     if len(filled) < 2 or "text" not in filled or len(set(filled)) < len(filled):
         return None
-    first = [_kind(cell) for cell in rows[0].cells]
+    # "Done" can name a column as well as tick a row.
+    first = ["text" if "done" in find_columns((cell,)) else _kind(cell) for cell in rows[0].cells]
     is_header = len(rows) > 1 and "date" in kinds and first[:width] == ["text" if kind else None for kind in kinds]
     if "date" not in kinds and "done" not in kinds:
         return None

@@ -60,3 +60,17 @@ def test_a_tab_separated_cell_may_begin_with_a_quoted_word(read):
 def test_a_doubtful_table_is_refused(read, content, complaint):
     with pytest.raises(InputError, match=complaint):
         read("n.csv", content)
+
+
+def test_a_column_named_done_does_not_make_its_header_a_row(read):
+    (note,) = read("n.csv", "Date,Chore,Done\n2026-03-04,Buy milk,no\n")
+    assert (note.text, note.box) == ("Buy milk", "open")
+    with pytest.raises(InputError, match='line 1: no column is named "text"'):
+        read("n.csv", "date,done,speaker\n2026-03-04,no,Ana\n")
+    assert len(read("n.csv", "2026-03-04,Buy milk,done\n2026-03-05,Buy eggs,no\n")) == 2
+
+
+@pytest.mark.parametrize("day", ["1899-12-31", "2201/1/1"])
+def test_a_year_out_of_range_is_refused_with_the_range(read, day):
+    with pytest.raises(InputError, match=r"line 2: .* from 1900 to 2200"):
+        read("n.csv", f"date,text\n{day},Milk\n")
