@@ -1,10 +1,11 @@
 """Finds the files that memopro ships, and writes result files so that a reader never finds half of one."""
 
+import glob
 import hashlib
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memopro.errors import InputError, MemoproError
@@ -24,11 +25,17 @@ def make_folder(path: Path) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Called before the work, so that an hour of it is not lost to a mistyped folder."""
+    """Called before the work, so that an hour of it is not lost to a mistyped folder.
+
+    It also clears away the hidden copy that a killed attempt left, which may hold private notes.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise InputError(f"{path} cannot be written: {path.parent} is missing or read-only. Choose another place.")
+    with suppress(OSError):
+        for left in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
+            left.unlink()
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

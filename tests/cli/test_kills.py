@@ -1,0 +1,105 @@
+"""Commands that write, killed just before one of their writes. The same command must then end as if run once."""
+
+import os
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import launcher
+import pytest
+from commands import rows, sensible, served_profile
+from mock_server import MockServer
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launcher forks")
+
+SECRET = "The zebra code is 4711."
+# Dies before the first file operation or SQL statement that matches `moment`.
+DOOMED = """
+import os, re, signal, sqlite3, sys, launcher
+def watch(event):
+    if re.search(moment, event):
+        os.kill(os.getpid(), signal.SIGKILL)
+def connect(*args, connect=sqlite3.connect, **options):
+    db = connect(*args, **options)
+    db.set_trace_callback(watch)
+    return db
+sqlite3.connect = connect
+sys.addaudithook(lambda name, args: name in ("os.rename", "os.remove") and watch(f"{name} {args[0]}"))
+launcher._main(arguments, folder, variables)
+"""
+
+
+@pytest.fixture
+def home(memopro, tmp_path):
+    def run(*words):
+        return memopro(*words, *use)
+
+    def kill(moment, *words):
+        (tmp_path / "0").touch()
+        names = {"moment": moment, "arguments": [*words, *use], "folder": tmp_path, "variables": dict(os.environ)}
+        (process := launcher._CONTEXT.Process(target=exec, args=(DOOMED, names))).start()
+        process.join(120)
+        process.kill()
+        if process.exitcode != -9:
+            pytest.fail(f"{words} never came to {moment}")
+
+    with MockServer(lambda body: "Yes" if "Answer Yes." in str(body) else sensible(body)) as server:
+        use = ["--config", str(served_profile(tmp_path, server.url)), "--memory", str(folder := tmp_path / "m")]
+        (folder / "notebook/notes").mkdir(parents=True)
+        (folder / "notebook/notes/a.md").write_text(f"- The shed is red.\n- {SECRET}\n")
+        run("remember", "--text", "The tap drips until tomorrow")
+        ids = {row["text"]: row["id"] for row in rows(run("export"))}
+        yield SimpleNamespace(folder=folder, run=run, kill=kill, secret=ids[SECRET])
+
+
+def test_a_killed_command_loses_nothing_and_finishes_when_run_again(home, tmp_path):
+    before, out = home.run("export").stdout, tmp_path / "out.jsonl"
+    (proposal,) = rows(home.run("inbox", "--json"))
+    tap = proposal["sources"][0]["id"]
+    for moment, *words in [
+        ("DELETE FROM pending", "rebuild"),
+        (r"rename .*out\.jsonl", "export", "--out", str(out)),
+        ("INTO sources", "connect", str(out)),
+        (r"rename .*LOOPS\.md", "loops", "close", tap),
+        ("remove .*notebook-change.json$", "loops", "reopen", tap),
+        ("UPDATE proposals", "inbox", "done", str(proposal["id"])),
+        (r"rename .*\.a\.md", "notebook", "protect", "a"),
+        (r"rename .*\.a\.md", "forget", home.secret, "--purge"),
+    ]:
+        home.kill(moment, *words)
+        if words[0] == "forget":  # the next command finishes a change that was planned, and so the id is gone
+            assert home.run("loops").returncode == 0
+            words = ["notebook", "purge", SECRET]
+        again = home.run(*words)
+        assert again.returncode == 0 and "Skipped" not in again.stderr, (words, again.stderr)
+    assert out.read_text() == before and not list(tmp_path.glob(".*.partial"))
+    assert home.run("export").stdout.splitlines() == [line for line in before.splitlines() if SECRET not in line]
+    assert [row["state"] for row in rows(home.run("inbox", "--all", "--json"))] == ["done"]
+    assert [row["address"] for row in rows(home.run("connect", "--json"))] == [str(out)]
+    assert (home.folder / "notebook/notes/a.md").read_text() == "---\nprotected: true\n---\n- The shed is red.\n"
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(raises=AssertionError, reason="the notebook does not yet clear up after a killed write")
+@pytest.mark.skipif(not shutil.which("git"), reason="Git reads the objects")
+@pytest.mark.parametrize(
+    ("moment", "words"),
+    [
+        (r"rename .*master\.lock", ["protect", "a"]),
+        (r"rename .*\.a\.md", ["protect", "a"]),
+        ("remove .*ORIG_HEAD", ["purge", SECRET]),
+    ],
+)
+def test_a_purge_after_a_kill_leaves_no_copy(home, moment, words):
+    if words[0] == "protect":
+        home.kill(moment, "notebook", *words)
+    assert home.run("forget", home.secret).returncode == 0
+    if words[0] == "purge":
+        home.kill(moment, "notebook", *words)
+    assert home.run("notebook", "purge", SECRET).returncode == 0
+    objects = subprocess.check_output(
+        ["git", "-C", home.folder / "notebook", "cat-file", "--batch-all-objects", "--batch"]
+    )
+    assert b"zebra" not in objects
+    assert not [path for path in home.folder.rglob("*") if path.is_file() and b"zebra" in path.read_bytes()]
