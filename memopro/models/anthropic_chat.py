@@ -7,19 +7,21 @@ from typing import Any
 
 from memopro.config.models import ModelSettings
 from memopro.models.chat import Form, Message, Reply
-from memopro.models.server_dialects import WRAPPER_TOKENS, jpeg_base64
+from memopro.models.server_dialects import REASONING_TOKENS, jpeg_base64
 from memopro.models.server_endpoint import Endpoint, json_object
 from memopro.models.tools import Call, Remark, Tool
 
-# Its structured output refuses these. Every reply is parsed and checked here in any case.
+# Its structured output refuses these, so the model is told of them in words. Every reply is checked in any case.
 _UNSUPPORTED = {"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern", "uniqueItems"}
+_STOPS = {"max_tokens": "the reply was cut off by the token cap", "refusal": "the model refused"}
 
 
 class AnthropicChat:
-    """No temperature is sent, since the newer models refuse one."""
+    """The newer models refuse a temperature, and think unasked. No switch turns that off for all, so room is left."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self._endpoint = Endpoint(settings, time.sleep, time.monotonic)
+        self._effort = {"effort": settings.reasoning_effort} if settings.reasoning_effort else {}
 
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
         system = "\n\n".join(message.text for message in messages if message.role == "system")
@@ -32,13 +34,20 @@ class AnthropicChat:
             schema = {"type": "object", "properties": {"reply": {"type": "string", **rule}}, "required": ["reply"]}
         if is_wrapped or form.schema:
             fields["output_config"] = {"format": {"type": "json_schema", "schema": _accepted(form.schema or schema)}}
-        text = self._ask(system, turns, form.max_tokens + WRAPPER_TOKENS * is_wrapped, fields).text
-        if is_wrapped:
-            inner = (json_object(text) or {}).get("reply")
-            if not (isinstance(inner, str) and inner.strip()) or (form.choices and inner not in form.choices):
-                raise self._endpoint.bad_reply("the reply is not the JSON that was asked for", text)
-            text = inner.strip()
-        return Reply(text)
+        text = self._ask(system, turns, form.max_tokens, fields).text
+        if not text:
+            raise self._endpoint.bad_reply("the reply is empty")
+        return Reply(self._unwrap(text, form.choices) if is_wrapped else text)
+
+    def _unwrap(self, text: str, choices: Sequence[str]) -> str:
+        match json_object(text):
+            case {"reply": str(reply)} if reply.strip() and not choices:
+                return reply.strip()
+            case {"reply": str(reply)}:
+                for choice in choices:
+                    if choice.lower() == reply.lower():  # it does not promise the capitals of an enum
+                        return choice
+        raise self._endpoint.bad_reply("the reply is not the JSON that was asked for", text)
 
     def converse(self, system: str, remarks: Sequence[Remark], tools: Sequence[Tool], max_tokens: int) -> Remark:
         listed = [
@@ -50,11 +59,13 @@ class AnthropicChat:
 
     def _ask(self, system: str, turns: list[dict[str, Any]], max_tokens: int, fields: dict[str, Any]) -> Remark:
         fields |= {"system": system} if system else {}
-        body = self._endpoint.post("messages", messages=turns, max_tokens=max_tokens, extra_body=fields)
+        if self._effort:
+            fields["output_config"] = fields.get("output_config", {}) | self._effort
+        cap = max_tokens + REASONING_TOKENS
+        body = self._endpoint.post("messages", messages=turns, max_tokens=cap, extra_body=fields)
         if (stop := body.get("stop_reason")) not in ("end_turn", "tool_use", "stop_sequence"):
-            known = {"max_tokens": "the reply was cut off by the token cap", "refusal": "the model refused"}
-            raise self._endpoint.bad_reply(known.get(str(stop), f"the reply stopped with {str(stop)[:40]}"))
-        texts, calls = [], []
+            raise self._endpoint.bad_reply(_STOPS.get(str(stop), "the server stopped the reply"), str(stop))
+        texts, calls, has_thought = [], [], False
         for block in body["content"] if isinstance(body.get("content"), list) else [None]:
             match block:
                 case {"type": "text", "text": str(text)}:
@@ -62,12 +73,12 @@ class AnthropicChat:
                 case {"type": "tool_use", "id": str(call), "name": str(name), "input": dict(arguments)}:
                     calls.append(Call(call, name, arguments))
                 case {"type": "thinking" | "redacted_thinking"}:
-                    pass
+                    has_thought = True
                 case _:
                     raise self._endpoint.bad_reply("the answer is not a message", json.dumps(body))
         if not ("".join(texts).strip() or calls):
             raise self._endpoint.bad_reply("the reply is empty")
-        return Remark("assistant", "".join(texts).strip(), tuple(calls))
+        return Remark("assistant", "".join(texts).strip(), tuple(calls), verbatim=tuple(body["content"]) * has_thought)
 
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
@@ -79,6 +90,8 @@ def _turn(remark: Remark) -> dict[str, Any]:
     if remark.role == "tool":
         result = {"type": "tool_result", "tool_use_id": remark.calls[0].id, "content": remark.text}
         return {"role": "user", "content": [result | {"is_error": remark.failed}]}
+    if remark.verbatim:
+        return {"role": remark.role, "content": list(remark.verbatim)}
     uses = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in remark.calls]
     return {"role": remark.role, "content": [*[{"type": "text", "text": remark.text}] * bool(remark.text), *uses]}
 
@@ -91,4 +104,6 @@ def _accepted(node: Any, is_properties: bool = False) -> Any:
     if is_properties:
         return {name: _accepted(value) for name, value in node.items()}
     kept = {key: _accepted(value, key == "properties") for key, value in node.items() if key not in _UNSUPPORTED}
+    if limits := ", ".join(f"{key}: {value}" for key, value in node.items() if key in _UNSUPPORTED):
+        kept["description"] = f"{kept.get('description', '')} ({limits})".strip()
     return kept | ({"additionalProperties": False} if node.get("type") == "object" else {})

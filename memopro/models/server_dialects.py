@@ -14,7 +14,7 @@ from memopro.models.tools import Remark
 
 JPEG_QUALITY = 90  # Not fitted: high enough to keep small print legible.
 WRAPPER_TOKENS = 24  # Not fitted: {"reply": ""} takes under 10, and models pad it with white space.
-REASONING_TOKENS = 25_000  # OpenAI counts reasoning against the cap. Not fitted: only what is used is billed.
+REASONING_TOKENS = 25_000  # Reasoning counts against the cap. Not fitted: only what is used is billed.
 
 # Servers fill unset values from defaults of their own or the model's, and penalties change even a greedy reply.
 _GREEDY = {"temperature": 0, "top_p": 1}

@@ -28,6 +28,8 @@ class Remark:
     text: str
     calls: tuple[Call, ...] = ()
     failed: bool = False
+    verbatim: tuple[dict[str, Any], ...] = ()
+    """An assistant's message as its server gave it, where that holds signed thinking which must go back unchanged."""
 
 
 class ToolModel(Protocol):
