@@ -18,6 +18,7 @@ from memopro.models.server_endpoint import Endpoint, json_object
 from memopro.models.tools import Call, Remark, Tool
 
 EMBEDDING_BATCH = 32  # Not fitted: small enough for any server's limit and for one deadline.
+_BAD_ENDS = ("content_filter", "abort", "error", "repetition")
 
 
 class ServerChat:
@@ -31,7 +32,9 @@ class ServerChat:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         if settings.reasoning_effort and settings.server != "openai":
-            raise InputError(f"{settings.name}: reasoning_effort is for server=openai only. Set it to null.")
+            raise InputError(
+                f"{settings.name}: reasoning_effort is for server=openai or anthropic only. Set it to null."
+            )
         self._settings = settings
         self._endpoint = Endpoint(settings, sleep, clock)
 
@@ -72,7 +75,10 @@ class ServerChat:
         body = self._endpoint.post("chat.completions", messages=messages, extra_body=fields)
         message, stop = self._message(body)
         if not (calls := message.get("tool_calls")) or stop not in ("tool_calls", "stop"):
-            return Remark("assistant", self._complete_text(body, form))
+            text = self._complete_text(body, form)
+            if tools and "<tool_call>" in text:
+                raise self._endpoint.bad_reply("a tool call came as text; check the server's tool call parser", text)
+            return Remark("assistant", text)
         text = (message.get("content") or "").rpartition("</think>")[2].strip()
         return Remark("assistant", text, tuple(map(self._call, calls if isinstance(calls, list) else [calls])))
 
@@ -87,8 +93,9 @@ class ServerChat:
         message, stop = self._message(body)
         if message.get("refusal"):
             raise self._endpoint.bad_reply("the model refused", str(message["refusal"]))
-        if stop in ("content_filter", "abort", "error"):
-            raise self._endpoint.bad_reply(f"the server stopped the reply with {stop}")
+        # Other servers have words of their own for a good end, so only the known bad ones count against them.
+        if stop in _BAD_ENDS or (self._settings.server != "other" and stop not in ("stop", "length", "tool_calls")):
+            raise self._endpoint.bad_reply("the server stopped the reply", json.dumps({"finish_reason": stop}))
         # The opening tag is often in the prompt, so a reply may hold only the closing one.
         text = (message.get("content") or "").rpartition("</think>")[2].strip()
         thought = message.get("reasoning") or message.get("reasoning_content")
@@ -161,7 +168,8 @@ def _vectors(body: dict[str, Any], count: int) -> NDArray[np.float32] | None:
     """Rows in the order of the texts, which the server need not keep."""
     try:
         rows = {item["index"]: item["embedding"] for item in body["data"]}
-        vectors = np.array([rows[index] for index in range(count)], dtype=np.float32)
+        with np.errstate(over="ignore"):  # the caller refuses what is not finite
+            vectors = np.array([rows[index] for index in range(count)], dtype=np.float32)
     except (KeyError, TypeError, ValueError, OverflowError):
         return None
     return vectors if vectors.ndim == 2 and len(body["data"]) == count else None

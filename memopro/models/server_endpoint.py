@@ -25,6 +25,7 @@ QUOTE_LENGTH = 200
 
 # Servers disagree on the status of these refusals, so their words decide. Asking again cures none of them.
 _TOO_LONG = r"context[ _](length|size|window)|max(imum)?[ _-]model[ _-]len|prompt is too long"
+_OVER_A_MINUTE = r"request too large for .{0,200}tokens per min"
 _REMEDIES = {
     r"insufficient_quota|exceeded your current quota|credit balance is too low": (
         "The account's quota is spent: add credit or raise its limit."
@@ -33,6 +34,13 @@ _REMEDIES = {
         "Send fewer frames, or raise the server's image limit (vLLM: --limit-mm-per-prompt)."
     ),
     _TOO_LONG: ("Send fewer or smaller frames, or give the server a longer context."),
+    _OVER_A_MINUTE: "One request is over the account's tokens a minute: send fewer frames, or raise that limit.",
+    r"tool choice requires": (
+        "Start vLLM with --enable-auto-tool-choice and a --tool-call-parser, or set assistant.tools=false."
+    ),
+    r"does not support tools": "Choose a model that can call tools, or set assistant.tools=false.",
+    r"tools with reasoning_effort": "Set the model's reasoning_effort to none, or set assistant.tools=false.",
+    r"unsupported (value|parameter): '(temperature|top_p)'": "For a reasoning model, set its reasoning_effort.",
     r"model_not_found|not_found_error.*model|\bmodel\b.*(not found|does not exist)|is pinned to": (
         "Set the model's name, or its adapter, to one that the server lists under /models."
     ),
@@ -136,7 +144,8 @@ class Endpoint:
         remedy = next((remedy for words, remedy in _REMEDIES.items() if re.search(words, answer.text, re.I)), None)
         if remedy is None and (answer.status in (408, 409, 429) or answer.status >= 500):
             return
-        kind = TooLargeError if answer.status == 413 or re.search(_TOO_LONG, answer.text, re.I) else ModelError
+        is_too_large = answer.status == 413 or re.search(f"{_TOO_LONG}|{_OVER_A_MINUTE}", answer.text, re.I)
+        kind = TooLargeError if is_too_large else ModelError
         raise kind(f"{refused}{self._quote(_complaint(answer.text))}. {remedy or self._remedy(answer.status)}")
 
     def _remedy(self, status: int) -> str:
@@ -173,6 +182,8 @@ class Endpoint:
 def json_object(text: str) -> dict[str, Any] | None:
     try:
         value = json.loads(text)
+        if re.search(r"\\u[dD]", text):  # half of a surrogate pair could be neither stored, shown nor sent back
+            json.dumps(value, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -18,6 +18,7 @@ from memopro.models.chat import Form, Message
 from memopro.models.meter import metered
 from memopro.models.server import EMBEDDING_BATCH, ServerChat, ServerEmbeddings
 from memopro.models.server_dialects import REASONING_TOKENS, WRAPPER_TOKENS
+from memopro.models.tools import Remark, Tool
 
 FREE, YES_NO, PATTERN = Form(20), Form(2, choices=("yes", "no")), Form(20, pattern="cup|key")
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"], "additionalProperties": False}
@@ -165,6 +166,7 @@ def test_thinking_is_stripped_with_or_without_its_opening_tag(said):
         (completion(None, "length", reasoning="hmm"), "all thinking"),
         (completion("A cu", "length"), "cut off"),
         (completion("A cup", "content_filter"), "content_filter"),
+        (completion("A cup a cup", "repetition"), "repetition"),
         (completion(None, refusal="I cannot."), "refused"),
         (failure(400, code="content_policy_violation"), "content filter"),
         (completion(["A cup"]), "not a chat completion"),
@@ -178,6 +180,21 @@ def test_an_unusable_reply_fails_and_is_still_counted(answer, fault):
     with metered() as cost, pytest.raises(ReplyError, match=fault):
         ask(answer)
     assert cost.calls == 1
+
+
+@pytest.mark.parametrize("stop", [None, "eos_token"])
+def test_only_a_server_of_unknown_kind_may_end_a_reply_in_an_unknown_way(stop):
+    assert ask(completion("A cup", stop))[0] == "A cup"
+    with pytest.raises(ReplyError, match="stopped the reply"):
+        ask(completion("A cu", stop), server="ollama")
+
+
+def test_a_tool_call_that_the_server_did_not_parse_is_no_answer():
+    with (
+        MockServer("<tool_call><function=t></function></tool_call>") as mock,
+        pytest.raises(ReplyError, match="parser"),
+    ):
+        ServerChat(ModelSettings(name="m", url=mock.url)).converse("", [Remark("user", "Go")], [Tool("t", "", {})], 9)
 
 
 def test_the_tokens_of_good_and_failed_replies_are_counted():

@@ -1,5 +1,6 @@
 """Keys, retries, deadlines, and the messages of a failed request."""
 
+import logging
 import socket
 import time
 import traceback
@@ -42,7 +43,7 @@ def fatal_message(url, clock=None, **settings):
     with pytest.raises(ModelError) as caught:
         ask(url, clock, **settings)
     message = str(caught.value)
-    assert caught.type is (TooLargeError if "longer context" in message else ModelError)
+    assert caught.type is (TooLargeError if "longer context" in message or "a minute" in message else ModelError)
     assert url in message and message.isprintable() and len(message) < 450
     return message
 
@@ -62,6 +63,11 @@ def fatal_message(url, clock=None, **settings):
         (failure(400, "This model's maximum context length is 4096 tokens."), "longer context"),
         (failure(400, "the request exceeds the available context size"), "longer context"),
         (failure(429, "Check your plan.", "insufficient_quota"), "add credit"),
+        (failure(429, "Request too large for m in organization o on tokens per min (TPM): Limit 30000"), "a minute"),
+        (failure(400, '"auto" tool choice requires --enable-auto-tool-choice'), "assistant.tools=false"),
+        (failure(400, "registry.ollama.ai/library/m does not support tools"), "assistant.tools=false"),
+        (failure(400, "Function tools with reasoning_effort are not supported for m"), "reasoning_effort to none"),
+        (failure(400, "Unsupported value: 'temperature' does not support 0 with this model."), "reasoning_effort"),
         (failure(422, "Unexpected\nfields \x1b[0m" * 100), "server=other"),
     ],
 )
@@ -184,6 +190,12 @@ def test_an_echoed_key_is_in_no_message_or_traceback(answer):
     with MockServer(answer) as mock, pytest.raises(ModelError) as caught:
         ask(mock.url)
     assert KEY[:7] not in "".join(traceback.format_exception(caught.value))
+
+
+def test_the_key_is_in_no_debug_log(caplog):
+    with MockServer("ok") as mock, caplog.at_level(logging.DEBUG), caplog.at_level(logging.DEBUG, "openai"):
+        ask(mock.url)
+    assert caplog.text and KEY not in caplog.text
 
 
 def test_a_server_on_this_machine_is_not_reached_through_a_proxy(monkeypatch):
