@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from memopro.errors import ReplyError
 from memopro.models.chat import ChatModel, Form, Message
 from memopro.models.prompts import as_text
+from memopro.models.server_endpoint import json_object
 from memopro.models.tools import Call, Remark, Tool
 
 _HOW = 'Reply in JSON. To use a tool: {"tool": NAME, "arguments": {...}}. To answer the user: {"answer": TEXT}.'
@@ -21,16 +23,34 @@ def converse(
         f"- {t.name}({', '.join(t.parameters.get('properties', ()))}): {as_text(t.description)}" for t in tools
     )
     messages = [Message("system", f"{system}\n\nTools:\n{listing}\n\n{_HOW}"), *map(_message, remarks)]
-    options = [_closed(tool={"const": tool.name}, arguments=tool.parameters) for tool in tools]
-    text = model.reply(
-        messages, Form(max_tokens, schema={"anyOf": [*options, _closed(answer={"type": "string"})]})
-    ).text
-    match json.loads(text):
+    text = model.reply(messages, Form(max_tokens, schema=_schema(tools))).text
+    match json_object(text):
         case {"tool": str(name), "arguments": dict(arguments)}:
             return Remark("assistant", "", (Call(f"call{len(remarks)}", name, arguments),))
         case {"answer": str(answer)} if answer.strip():
             return Remark("assistant", answer.strip())
-    raise ReplyError("The model's answer was empty.")
+    raise ReplyError(f"The model replied {text[:80]!r}, which is neither a tool call nor an answer.")
+
+
+def _schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    """Lenient, or one keyword that llguidance lacks, in one tool's schema, would fail every reply."""
+    options = [
+        _closed(tool={"const": tool.name}, arguments=_moved(tool.parameters, f"#/anyOf/{n}/properties/arguments"))
+        for n, tool in enumerate(tools)
+    ]
+    return {"anyOf": [*options, _closed(answer={"type": "string"})], "x-guidance": {"lenient": True}}
+
+
+def _moved(node: Any, root: str) -> Any:
+    """A schema's references count from its root, which is now inside another."""
+    if isinstance(node, list):
+        return [_moved(item, root) for item in node]
+    if not isinstance(node, dict):
+        return node
+    moved = {key: _moved(value, root) for key, value in node.items()}
+    if isinstance(target := node.get("$ref"), str) and target.partition("/")[0] == "#":
+        moved["$ref"] = root + target[1:]
+    return moved
 
 
 def _message(remark: Remark) -> Message:
