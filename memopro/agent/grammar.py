@@ -62,14 +62,17 @@ def parse_decision(reply: str) -> Draft:
     reason, answer = _split(reply)
     if answer.removesuffix(".") == NO_REMINDER:
         return Draft(None, reason or "The generator chose silence.")
-    if not reason:  # without the bar, any stray remark would pass for a reminder
+    # Without the bar, any stray remark would pass for a reminder. So would a silence that is misplaced or misspelt.
+    if reason.removesuffix(".") in ("", NO_REMINDER) or re.match(r"no reminders?\b", answer, re.IGNORECASE):
         raise _malformed(reply, f"a reason, then a reminder or {NO_REMINDER}")
     return Draft(parse_sentence(answer), reason)
 
 
 def parse_sentence(reply: str) -> str:
     sentence = reply.strip()
-    if not (re.fullmatch(_SENTENCE, sentence) and sentence.isprintable() and 2 <= len(sentence.split()) <= MAX_WORDS):
+    # Python would take exponential time over _SENTENCE, in which "Dr.5" can be read in two ways.
+    is_one = re.fullmatch(r'[A-Z][^"\\|.!?_]+[.!?]', re.sub(r"(Dr|Mr|Mrs|Ms|St)\.(?!$)|\.(?=[0-9])", r"\1", sentence))
+    if not (is_one and sentence.isprintable() and 2 <= len(sentence.split()) <= MAX_WORDS):
         raise _malformed(reply, "one short sentence")
     return sentence
 
@@ -83,6 +86,8 @@ def one_sentence(text: str) -> str:
 
 def _split(reply: str) -> tuple[str, str]:
     reason, _, answer = reply.rpartition("|")
+    if "|" in reason:  # of two answers, the last would win
+        raise _malformed(reply, "one reason and one answer")
     return " ".join(reason.split()), answer.strip()
 
 

@@ -25,7 +25,7 @@ def pick(aside: Aside, question: str, items: Sequence[T]) -> list[T]:
     reply = aside(question)
     if not reply.calls and re.fullmatch(r"\W*none\W*", reply.text, re.IGNORECASE):
         return []
-    is_list = not reply.calls and re.fullmatch(r"\W*\d{1,3}((, ?| and | )\d{1,3})*\W*", reply.text)
+    is_list = not reply.calls and re.fullmatch(r"\W*(?<!-)\d{1,3}((, ?|,? and | )\d{1,3})*\W*", reply.text)
     numbers = [int(number) for number in re.findall(r"\d+", reply.text)] if is_list else [0]
     if not all(1 <= number <= len(items) for number in numbers):
         raise ReplyError(f"The model replied {reply.text[:60]!r}, which is not NONE or numbers from 1 to {len(items)}.")

@@ -95,7 +95,7 @@ class LlmExtractor:
             Question(render(_PROMPTS / "relate.txt", matter=a.entry, later=b), form, (a.entry, b)) for a, b in pairs
         ]
         relations = []
-        for answer in self._replies.ask(questions, lambda question, text: None):
+        for answer in self._replies.ask(questions, _check_relation):
             if isinstance(answer, ReplyError):
                 raise answer
             relations.append(_RELATIONS[answer])
@@ -144,6 +144,11 @@ def _parse(question: Question, text: str) -> _Episode:
     if not all(1 <= item.line <= len(question.about) for item in items):
         raise ReplyError("The extractor's reply cited a line that is not there.")
     return episode
+
+
+def _check_relation(question: Question, text: str) -> None:
+    if text not in _RELATIONS:
+        raise ReplyError(f"The extractor replied {text[:60]!r}, which is none of {', '.join(_RELATIONS)}.")
 
 
 def _add(found: Extraction, entries: Sequence[Entry], episode: _Episode) -> None:
