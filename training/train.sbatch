@@ -14,7 +14,11 @@
 #SBATCH --mem=0
 #SBATCH --time=24:00:00
 #SBATCH --requeue
+#SBATCH --open-mode=append
 set -euo pipefail
+
+# From Slurm 22.05 to 23.11, srun does not inherit --cpus-per-task, and would bind a node's work to one CPU.
+export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 
 # shellcheck disable=SC2016 # each task expands its own variables
 MEMOPRO_HOSTS=$(srun bash -c 'echo "$SLURM_PROCID $(hostname)"' | sort -n | cut -d' ' -f2 | paste -sd,)
