@@ -2,7 +2,7 @@
 extends: gpu
 models:
   main:
-    name: claude-sonnet-4-5
+    name: claude-sonnet-4-6
     url: https://api.anthropic.com
     server: anthropic
     key_variable: ANTHROPIC_API_KEY

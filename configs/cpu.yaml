@@ -13,6 +13,9 @@ models:
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     quantize: true
 
+nli: # tells whether two notes agree, what a turn feels, and whether a reminder fits its story
+  name: cross-encoder/nli-deberta-v3-base
+
 video:
   mode: window # or streaming
   reader: pyav # or decord
@@ -43,7 +46,7 @@ retriever:
   k: 6
 
 pool: # a question's search ranks only the entries that the schema and entity index points to
-  size: 400 # at most; 0 ranks the whole memory
+  size: 500 # at most; 0 ranks the whole memory
   words: true # and those that hold its words
   schemas: true # the entities of its two schemas
   strong: true # entities that two entries or more name beside one of its own
@@ -72,8 +75,6 @@ proposals:
   quiet_hours: null # such as 22:00-07:00
 
 notebook:
-  nli: # tells a dream whether two notes agree
-    name: cross-encoder/nli-deberta-v3-base
   overview_lines: 60 # a dream moves the rest of MEMORY.md into notes
   archive_days: 120 # without an edit or a use
   dream_idle_minutes: 30 # under `serve`; null never dreams by itself
@@ -114,8 +115,6 @@ voice:
 persona:
   learn: true # from your own spoken turns
   use: true # for the tone of the assistant, of spoken answers and of a vlm generator
-  nli:
-    name: cross-encoder/nli-deberta-v3-base
 
 # For `bench` alone, which has the answers.
 oracle:
@@ -125,5 +124,3 @@ oracle:
 judge:
   kind: nli # reads the text alone; or llm: `model` also sees the frames
   model: main
-  nli:
-    name: cross-encoder/nli-deberta-v3-base

@@ -14,5 +14,7 @@ assistant:
   model: main
   tools: true
   max_tokens: 2000
+voice:
+  answers: model
 judge:
   kind: llm

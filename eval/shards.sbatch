@@ -19,6 +19,8 @@ shard=${SLURM_ARRAY_TASK_ID:?submit this with --array}/${SHARDS:-$SLURM_ARRAY_TA
 port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 
 serve=(vllm serve "$model" --host 127.0.0.1 --port "$port" --max-model-len 32768 --limit-mm-per-prompt '{"image": 64}')
+# With the default, a hybrid model runs out of state cache and will not start.
+serve+=(--max-num-seqs 64)
 # The embedder shares the GPU.
 serve+=(--gpu-memory-utilization 0.88 --tensor-parallel-size "${SLURM_GPUS_ON_NODE:-1}")
 if [ -n "${ADAPTER:-}" ]; then

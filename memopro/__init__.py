@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from memopro.errors import MemoproError
 
 if TYPE_CHECKING:
-    from memopro.api import Agent, Memory
+    from memopro.api import Agent, Listener, Memory
     from memopro.config import Config
 
-__all__ = ["Agent", "Config", "MemoproError", "Memory"]
+__all__ = ["Agent", "Config", "Listener", "MemoproError", "Memory"]
 
-_HOMES = {"Agent": "memopro.api", "Memory": "memopro.api", "Config": "memopro.config"}
+_HOMES = {"Agent": "memopro.api", "Listener": "memopro.api", "Memory": "memopro.api", "Config": "memopro.config"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,14 +1,16 @@
-"""The Python API: a memory, and an agent that watches with it."""
+"""The Python API: a memory, an agent that watches with it, and a listener."""
 
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
+from typing import Any, Self
 
 from memopro.agent.trace import Trace
 from memopro.assembly import MEMORY_ROLES, Assembly
 from memopro.config import Config
+from memopro.listening import Listening
 from memopro.memory.intake import Tally
 from memopro.memory.loops import Loop
 from memopro.memory.readers import read_path, read_text
@@ -16,6 +18,8 @@ from memopro.memory.retrievers import Hit
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.video.source import open_source
 from memopro.video_notes import VideoNotes, is_video
+from memopro.voice.sound import Resampler
+from memopro.voice.turn import Turn
 from memopro.watcher import Watcher
 
 
@@ -48,12 +52,14 @@ class Memory:
         self._keep_up()
         hits = self._finder.search(query, k) if k > 0 else []
         self._finder.learn(query)
+        if self._notebook:
+            self._notebook.used([hit.entry for hit in hits[:3]])
         return hits
 
     def cue(self, *objects: str) -> Evidence | None:
         """What seeing these objects would bring up: its dated `text`, and the ids of its `sources`."""
         self._keep_up()
-        names = tuple(name.strip().lower() for name in objects)
+        names = tuple(dict.fromkeys(name.strip().lower() for name in objects if name.strip()))
         return self._gate.choose(names, self._retriever.recall(names)).evidence
 
     def loops(self) -> list[Loop]:
@@ -66,9 +72,54 @@ class Memory:
         self._memory.forget(ids)
         self._keep_up()
 
+    def close(self) -> None:
+        """Lets go of its files. All that was added is on disk already."""
+        if self._notebook:
+            self._notebook.close()
+        self._memory.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def _keep_up(self) -> None:
         if self._notebook:
             self._notebook.keep_up()
+
+
+class Listener:
+    """One spoken conversation with a memory. Close it, or use it in a `with`: traits are looked for at its end."""
+
+    def __init__(self, memory: Memory) -> None:
+        memory._keep_up()
+        self._listening, self._resampler = Listening(memory._assembly, memory._memory), Resampler()
+        self._listening.get_ready(with_sound=False)
+
+    def hear(self, sound: Any, rate: int = 16_000) -> list[Turn]:
+        """The turns that end in this chunk: an array, with a column for each channel, or the bytes of 16-bit mono."""
+        return list(self._listening.hear(self._resampler.chunk(sound, rate)))
+
+    def hear_words(self, partial: str) -> None:
+        """The whole of a turn so far, from another recogniser. It returns at once."""
+        self._listening.hear_words(partial)
+
+    def end_turn(self, text: str | None = None, speaker: str | None = None) -> Turn | None:
+        """Ends the turn in hand, with its final `text` if there is one. None if nothing was said."""
+        return self._listening.end_turn(text, speaker)
+
+    def close(self) -> None:
+        """Ends any turn in hand, and waits until all are stored."""
+        with closing(self._listening):
+            self._listening.end_turn()
+        self._listening.report_failures()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 class Agent:

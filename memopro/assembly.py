@@ -8,7 +8,7 @@ from threading import Event
 from typing import Any
 
 from memopro.agent.chores import Chore
-from memopro.agent.conversation import PROMPTS, ROUNDS, Today
+from memopro.agent.conversation import PROMPTS, ROUNDS, Today, toned_round
 from memopro.agent.diary import Diarist
 from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
 from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
@@ -27,6 +27,7 @@ from memopro.memory.llm_extractor import LlmExtractor
 from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.loops import watch_list
 from memopro.memory.memory import Memory
+from memopro.memory.persona import Persona
 from memopro.memory.pool import Finder
 from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
@@ -42,6 +43,8 @@ from memopro.models.image_text import ImageText
 from memopro.models.journal import digest
 from memopro.models.line_reader import LineReader
 from memopro.models.nli import Nli
+from memopro.models.recogniser import Recogniser
+from memopro.models.voiceprints import Voiceprints
 from memopro.notebook.changes import Sources
 from memopro.notebook.dream import Dream
 from memopro.notebook.notebook import Notebook
@@ -49,6 +52,8 @@ from memopro.proposals.checks import Checks, NoChecks
 from memopro.proposals.inbox import Inbox
 from memopro.proposals.record import Record, forget_in
 from memopro.video.samplers import SAMPLERS, Sampler
+from memopro.voice.feelings import Feelings
+from memopro.voice.speakers import Speakers
 
 _NOTEBOOK_LOOK_S = 2
 MEMORY_ROLES = ("embedder", "extractor")
@@ -60,27 +65,29 @@ _RETRIEVERS: dict[str, Callable[[Memory, int], Retriever]] = {
 
 
 class Assembly:
-    """Assemblies that are given the same `pool` share their models."""
+    """Assemblies that are given the same `made` share their models."""
 
-    def __init__(self, config: Config, pool: dict[Any, Any] | None = None) -> None:
-        self.config, self._pool = config, {} if pool is None else pool
+    def __init__(self, config: Config, made: dict[Any, Any] | None = None) -> None:
+        self.config, self._made = config, {} if made is None else made
         if any(model.quantize for model in self.roles().values()):
             share_cores()
         self.stopping: Event = self.shared(Event)
         self.embedder: Embedder = self.shared(Embedder, config.memory.embedder)
         self.reader: LineReader = self.shared(LineReader, config.memory.reader)
         self.image_text: ImageText = self.shared(ImageText, config.perceiver.spotter)
+        self.nli: Nli = self.shared(Nli, config.nli)
+        self.recogniser: Recogniser = self.shared(Recogniser, config.voice.recogniser, config.voice.language)
         self.chats = {name: self.chat(settings) for name, settings in config.models.items()}
         self._screen = Screen(config.memory.embedder.name)
         self._local_extractor = LocalExtractor(self._screen, self.reader)
 
     def in_mode(self, mode: Mode | None) -> "Assembly":
         video = self.config.video.model_copy(update={"mode": mode or self.config.video.mode})
-        return Assembly(self.config.model_copy(update={"video": video}), self._pool)
+        return Assembly(self.config.model_copy(update={"video": video}), self._made)
 
     def shared(self, kind: Callable[..., Any], *settings: Any) -> Any:
         """Making a model loads nothing: that waits for its first use."""
-        return self._pool.setdefault((kind, *settings), kind(*settings))
+        return self._made.setdefault((kind, *settings), kind(*settings))
 
     def chat(self, settings: ModelSettings) -> DeferredChat:
         return self.shared(DeferredChat, settings, self._at_once(settings), self.stopping)
@@ -126,7 +133,7 @@ class Assembly:
         return Sources(notebook, self.embedder, self.config.notebook)
 
     def dream(self, notebook: Notebook, progress: Progress = unwatched) -> Dream:
-        return Dream(notebook, self.shared(Nli, self.config.notebook.nli), self.config.notebook, progress)
+        return Dream(notebook, self.nli, self.config.notebook, progress)
 
     def agent(
         self,
@@ -143,7 +150,7 @@ class Assembly:
         checks = Checks(settings, memory, record or Record(None)) if settings.checks else NoChecks()
         retriever = self.retriever(memory)
         perceiver = self._perceiver(partial(_cues, memory, checks))
-        return Agent(perceiver, retriever, self.gate(memory, today), self._generator(today, writer), checks)
+        return Agent(perceiver, retriever, self.gate(memory, today), self._generator(memory, today, writer), checks)
 
     def writer(self, memory: Memory) -> Writer | None:
         """One that keeps its wordings in the memory, if this config words reminders apart from deciding on them."""
@@ -167,6 +174,15 @@ class Assembly:
 
     def finder(self, memory: Memory) -> Finder:
         return Finder(memory, self.retriever(memory), self.config.pool)
+
+    def persona(self, memory: Memory) -> Persona | None:
+        return Persona(memory.store) if self.config.persona.use else None
+
+    def speakers(self, memory: Memory) -> Speakers:
+        return Speakers(memory.store, self.shared(Voiceprints).of, self.config.voice.same_voice)
+
+    def feelings(self) -> Feelings | None:
+        return self.shared(Feelings, self.embedder, self.nli) if self.config.persona.learn else None
 
     def gate(self, memory: Memory, today: Today = date.today) -> Gate:
         settings = self.config.gate
@@ -203,9 +219,12 @@ class Assembly:
             return VlmPerceiver(self.chats[settings.model], settings.reuse)
         return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse)
 
-    def _generator(self, today: Today, writer: Writer | None) -> Generator:
+    def _generator(self, memory: Memory, today: Today, writer: Writer | None) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
-        generator: Generator = VlmGenerator(model, settings.needs_evidence, today, ROUNDS[settings.prompt])
+        asking = ROUNDS[settings.prompt]
+        if settings.prompt == "full" and not settings.adapter and (persona := self.persona(memory)):
+            asking = partial(toned_round, persona)  # an adapter is asked only as it was trained
+        generator: Generator = VlmGenerator(model, settings.needs_evidence, today, asking)
         if settings.has_writer:
             writer = writer or Writer(self.chats[settings.writer])
             generator = TwoPartGenerator(model, writer, self.config.speaking_threshold)

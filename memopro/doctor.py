@@ -10,8 +10,10 @@ from memopro.agent import grammar
 from memopro.assembly import Assembly
 from memopro.config.models import ModelSettings
 from memopro.errors import MemoproError, ReplyError
+from memopro.models.bundled import has_voice_extra
 from memopro.models.chat import Message
 from memopro.models.meter import metered
+from memopro.models.recogniser import RATE
 from memopro.models.regions import WHOLE
 from memopro.video.samplers import CHUNK_TURNS, STREAMING_SIZE, WINDOW_FRAMES
 
@@ -27,12 +29,16 @@ class Finding:
     detail: str
 
 
-def examine(assembly: Assembly) -> Iterator[Finding]:
+def examine(assembly: Assembly, everything: bool = False) -> Iterator[Finding]:
+    """`everything` adds the models that only a dream or listening would download."""
     roles_of: dict[ModelSettings, list[str]] = {}
     for role, settings in assembly.roles().items():
         roles_of.setdefault(settings, []).append(role)
-    roles_of.setdefault(assembly.config.models[assembly.config.assistant.model], ["assistant"])
-    for settings, roles in roles_of.items():
+    config = assembly.config
+    for role in ("assistant", "diary", *["judge"] * (config.judge.kind == "llm")):
+        roles_of.setdefault(config.models[getattr(config, role).model], [role])
+    others = [(config.nli, ["nli"]), *[(config.voice.recogniser, ["recogniser"])] * has_voice_extra()]
+    for settings, roles in [*roles_of.items(), *others * everything]:
         with metered() as cost:
             try:
                 ok, detail = True, _probe(assembly, settings, roles)
@@ -43,6 +49,12 @@ def examine(assembly: Assembly) -> Iterator[Finding]:
 
 def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str:
     config = assembly.config
+    if roles == ["nli"]:
+        odds = assembly.nli.odds([("The door is open.", f"The door is {state}.") for state in ("not shut", "shut")])
+        return _compare(np.ones(1), np.array([[one["entailment"]] for one in odds]), "open from shut")
+    if roles == ["recogniser"]:
+        assembly.recogniser.transcribe(np.zeros(RATE, np.float32))
+        return "It transcribed a second of silence. `memopro listen` tries it on speech."
     if settings is config.memory.embedder:
         return _compare(
             assembly.embedder.queries(["sofa"])[0],
@@ -71,7 +83,7 @@ def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str
 def _pictures_needed(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> int:
     """A server may limit the images in a request, so it gets as many as a run will ever send."""
     config = assembly.config
-    if not {"perceiver", "generator"} & set(roles):
+    if not {"perceiver", "generator", "diary", "judge"} & set(roles):
         return 0
     if settings.url and ("perceiver" in roles or config.generator.kind == "vlm"):
         return CHUNK_TURNS if config.video.mode == "streaming" else WINDOW_FRAMES

@@ -1,18 +1,27 @@
-"""Turns a change in a connected file or page into a draft, if it bears on an open loop."""
+"""Raises what no camera sees: a deadline, or a change in a connected file or page that bears on an open loop."""
 
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import PurePath
 
+from memopro.assembly import Assembly
 from memopro.memory.entry import CHANGE, Note, Source
 from memopro.memory.memory import Memory
 from memopro.models.journal import digest
 from memopro.notebook.changes import Sources
+from memopro.notebook.notebook import Notebook
 from memopro.proposals.drafts import Evidence, Refusal, Reminder
 from memopro.proposals.history import quoted
 from memopro.proposals.inbox import Inbox
 
 _MOST_LOOPS = 200
+
+
+def raise_unseen(assembly: Assembly, notebook: Notebook, inbox: Inbox, asked: bool) -> list[Reminder]:
+    """Deadlines and changes. `asked`: the owner has opened the inbox, and so is not interrupted."""
+    if not assembly.config.proposals.checks:
+        return []
+    return [*inbox.raise_due(asked), *raise_changes(assembly.sources(notebook), notebook.memory, inbox, asked)]
 
 
 def raise_changes(sources: Sources, memory: Memory, inbox: Inbox, asked: bool) -> Iterator[Reminder]:

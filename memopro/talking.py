@@ -30,7 +30,7 @@ def conversation(
     fetch_all([model])
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:
         toolbox = Toolbox([*own.equipped(), *served] if settings.tools else [], rules, confirm, settings.tool_timeout_s)
-        parts = (recollection, assembly.sources(notebook), own, toolbox, settings)
+        parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.persona(notebook.memory))
         with closing(Conversation(assembly.chat(model), bool(model.url), *parts)) as talk:
             yield talk
 

@@ -1,11 +1,13 @@
 """What the perceiver and the generator are asked. Training renders its prompts with the same functions."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from memopro.agent.grammar import NO_REMINDER, one_sentence
 from memopro.agent.sight import Sight
+from memopro.memory.persona import Persona
 from memopro.models.chat import Message
 from memopro.models.prompts import render
 from memopro.proposals.drafts import Evidence, Reminder
@@ -42,6 +44,16 @@ def deciding_round(
         named,
         *render(PROMPTS / "decide.txt", evidence=evidence, said=said, t=view.t, today=today),
     ]
+
+
+def toned_round(
+    persona: Persona, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder], today: date
+) -> list[Message]:
+    """The deciding round, with a line on the wearer if anything is known of them."""
+    *earlier, last = deciding_round(view, sight, evidence, said, today)
+    if evidence and (nodes := [*persona.feelings_in(evidence.text), *persona.traits()]):
+        last = replace(last, text=f"{render(PROMPTS / 'tone.txt', persona=nodes)[0].text}\n{last.text}")
+    return [*earlier, last]
 
 
 def brief_round(

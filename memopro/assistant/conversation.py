@@ -15,6 +15,8 @@ from memopro.assistant.toolbox import Toolbox
 from memopro.config.sections import AssistantSettings
 from memopro.errors import InputError, MemoproError, ReplyError
 from memopro.memory.entry import Entry
+from memopro.memory.persona import Persona
+from memopro.memory.relevance import bearing_on
 from memopro.models.tools import Remark, ToolModel
 from memopro.notebook.changes import Sources
 from memopro.notebook.dream import refresh_wiki
@@ -46,6 +48,7 @@ class Conversation:
         own: OwnTools,
         toolbox: Toolbox,
         settings: AssistantSettings,
+        persona: Persona | None = None,
     ) -> None:
         self._model, self._is_capable, self._recollection, self._sources = model, is_capable, recollection, sources
         self._own, self._toolbox, self._settings, self._notebook = own, toolbox, settings, recollection.notebook
@@ -53,9 +56,11 @@ class Conversation:
         values = {
             "workspace": scope.folder and scope.name,
             "overview": self._overview,
+            "traits": persona.traits() if persona else [],
             "has_tools": bool(toolbox.tools),
         }
         self._system = prompt("system", today=date.today(), **values)
+        self._persona = persona
         self._remarks: list[Remark] = []
         self._task: list[str] = []
         self._keeper, self._keeping = ThreadPoolExecutor(1), Future[None]()
@@ -70,10 +75,10 @@ class Conversation:
         self._own.cited, self._own.wrote = [], False
         self._task = [*self._task, message[:_QUERY_CHARS]][-_TASK_MESSAGES:]
         remarks = [*self._remarks, Remark("user", message)]
-        if found := self._prefetch(message, remarks):
-            remarks.append(
-                Remark("user", prompt("notes", entries=found, contested=self._recollection.contested(found)))
-            )
+        found, feelings = self._prefetch(message, remarks), self._persona.feelings_in(message) if self._persona else []
+        if found or feelings:
+            contested = self._recollection.contested(found)
+            remarks.append(Remark("user", prompt("notes", entries=found, contested=contested, feelings=feelings)))
         try:
             self._work(remarks)
         finally:
@@ -114,7 +119,7 @@ class Conversation:
                 return pick(aside, prompt("filter", entries=found), found)
             except ReplyError as error:
                 log.warning("The notes were filtered by likeness alone. %s", error)
-        return self._recollection.near(message[:_QUERY_CHARS], found)[:_SHOWN]
+        return bearing_on(self._notebook.memory, message[:_QUERY_CHARS], found)[:_SHOWN]
 
     def _aside(self, remarks: Sequence[Remark]) -> Aside | None:
         return partial(self._ask_aside, tuple(remarks)) if self._is_capable else None

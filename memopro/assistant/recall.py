@@ -6,15 +6,12 @@ from memopro.errors import InputError
 from memopro.memory.entry import Entry, Note
 from memopro.memory.loops import Loop
 from memopro.memory.pool import Finder
-from memopro.memory.words import stems
 from memopro.notebook import pages
 from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import CONFLICTS, OVERVIEW, Scope
 
 _OVERVIEW_LINES = 200
 _SEARCHED = 5  # times as many as are wanted, since other workspaces' notes are then dropped
-# Cosines of a note and a question, set by hand for MiniLM: enough by itself, and enough beside a word in common.
-_ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
 
 
 class Recollection:
@@ -36,13 +33,6 @@ class Recollection:
     def search(self, query: str, k: int) -> list[Entry]:
         """The memory's one search: BM25, with vectors and the graph."""
         return self._own([hit.entry for hit in self.finder.search(query, k * _SEARCHED)])[:k]
-
-    def near(self, query: str, entries: Sequence[Entry]) -> list[Entry]:
-        """A filter for a model too small to be one."""
-        memory, words = self.notebook.memory, set(stems(query))
-        vectors, asked = memory.vectors(entries), memory.embedder.queries([query])[0]
-        bars = {entry: _ANSWERS_WITH_A_WORD if words & set(stems(entry.text)) else _ANSWERS for entry in entries}
-        return [entry for entry in entries if entry in vectors and vectors[entry] @ asked >= bars[entry]]
 
     def loops(self) -> list[Loop]:
         still_open = [loop for loop in self.notebook.memory.loops() if loop.is_open]

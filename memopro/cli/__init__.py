@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from memopro.cli import bench, chat, doctor, inbox, loops, memory, notebook, queries, serve, train, watch
+from memopro.cli import bench, chat, doctor, inbox, loops, memory, notebook, queries, serve, train, voice, watch
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 for command in (
     watch.demo,
     watch.watch,
+    voice.listen,
     memory.remember,
     queries.search,
     queries.cue,
@@ -32,6 +33,10 @@ for command in (
     notebook.dream,
     notebook.connect,
     chat.mcp,
+    voice.voices,
+    voice.heard,
+    voice.persona,
+    queries.schemas,
     memory.forget,
     memory.export,
     memory.rebuild,

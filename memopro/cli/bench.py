@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from memopro.cli import bench_scores, bench_sets, bench_synth
+from memopro.cli import bench_locomo, bench_scores, bench_sets, bench_synth
 from memopro.cli.bench_scores import DataSet, TimingOnly
 from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble, overrides
 from memopro.cli.output import progress, remark, result
@@ -140,5 +140,6 @@ for command in (
     bench_scores.score,
     bench_scores.compare,
     table,
+    bench_locomo.locomo,
 ):
     app.command()(command)

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -52,10 +53,12 @@ def mcp(workspace: Workspace = None, memory: Folder = None, config: Profile = "c
     from memopro.assistant.recall import Recollection
     from memopro.mcp_server import make_server
     from memopro.notebook.pages import Scope
+    from memopro.noticing import raise_unseen
 
     assembly, scope = assemble(config, settings), Scope.of_workspace(workspace)
     with opened_notebook(assembly, memory, create=True) as book, closing((box := assembly.inbox(book.memory)).record):
-        make_server(Recollection(book, assembly.finder(book.memory), scope), box).run("stdio")
+        look_around = partial(raise_unseen, assembly, book, box, asked=True)
+        make_server(Recollection(book, assembly.finder(book.memory), scope), box, look_around).run("stdio")
 
 
 def confirming() -> "Confirm | None":
@@ -78,10 +81,10 @@ def _lines(is_typed: bool) -> Iterator[str]:
 
 
 def _show(answer: "Answer", as_json: bool) -> None:
-    sources = [{"id": entry.id, "text": entry.text, "time": entry.time.isoformat()} for entry in answer.sources]
+    entries = [entry.brief() for entry in answer.sources]
     lines = [f"    from {entry.id}, {entry.time:%Y-%m-%d}: {entry.line}" for entry in answer.sources]
     result(
         as_json,
-        {"text": answer.text, "sources": sources, "tools": list(answer.tools)},
+        {"text": answer.text, "entries": entries, "tools": list(answer.tools)},
         "\n".join([answer.text, *lines]),
     )

@@ -8,12 +8,18 @@ from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble
 from memopro.cli.output import result
 
 
-def doctor(mode: ModeOption = None, config: Profile = "cpu", settings: Settings = None, as_json: Json = False) -> None:
+def doctor(
+    mode: ModeOption = None,
+    config: Profile = "cpu",
+    settings: Settings = None,
+    everything: Annotated[bool, Option("--all", help="Also the NLI model and the speech recogniser.")] = False,
+    as_json: Json = False,
+) -> None:
     """Send a real request to each model, and explain any failure."""
     from memopro.doctor import examine
 
     healthy = True
-    for found in examine(assemble(config, settings, mode)):
+    for found in examine(assemble(config, settings, mode), everything):
         about = f"{', '.join(found.roles)}; {found.where}; {found.ms / 1000:.1f} s"
         result(as_json, asdict(found), f"{'ok' if found.ok else 'FAILED':6} {found.model} ({about}): {found.detail}")
         healthy &= found.ok

@@ -42,7 +42,7 @@ def inbox(
     as_json: Json = False,
 ) -> None:
     """List the proposals, or run, edit, reject, finish or snooze one. `refused` shows what was held back."""
-    from memopro.noticing import raise_changes
+    from memopro.noticing import raise_unseen
     from memopro.talking import runner
 
     assembly, words = assemble(config, settings), words or []
@@ -55,9 +55,7 @@ def inbox(
         elif action is Action.refused:
             _show_refusals(box, as_json)
         elif action is Action.list:
-            if assembly.config.proposals.checks:
-                box.raise_due(asked=True)
-                list(raise_changes(assembly.sources(book), book.memory, box, asked=True))
+            raise_unseen(assembly, book, box, asked=True)
             _show(box, box.proposals(everything), as_json)
         else:
             _show(box, [_act(box, action, words, length, runner(assembly, book, confirming()))], as_json)
@@ -89,7 +87,7 @@ def _show(box: "Inbox", proposals: "list[Proposal]", as_json: bool) -> None:
 def _describe(row: dict[str, Any]) -> str:
     state = row["state"] + (f" until {_minute(row['until'])}" if row["state"] == "snoozed" else "")
     lines = [f"{row['id']}  {_minute(row['time'])}  {state}  {row['text']}"]
-    lines += [f"    from {source['id']}, {source['time'][:10]}: {source['text']}" for source in row["sources"]]
+    lines += [f"    from {source['id']}, {source['time'][:10]}: {source['text']}" for source in row["entries"]]
     return "\n".join(lines + [f"    outcome: {row['outcome']}"] * bool(row["outcome"]))
 
 

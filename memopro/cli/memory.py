@@ -4,14 +4,13 @@ import io
 import json
 import sys
 from dataclasses import asdict
-from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, opened, opened_notebook
+from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, moment_of, opened, opened_notebook
 from memopro.cli.output import progress, remark, result
 from memopro.errors import InputError
 from memopro.files import check_writable, write_whole
@@ -47,7 +46,7 @@ def remember(
 
     if not (paths or text):
         raise InputError('There is nothing to remember. Give a file, a folder, - or --text "a note".')
-    assembly, moment = assemble(config, settings), _moment(now, day_first)
+    assembly, moment = assemble(config, settings), moment_of(now, day_first)
     inputs = [(str(path), _read(path, day_first)) for path in paths or [] if not is_video(path)]
     inputs += [("--text", [read_text(note)]) for note in text or []]
     clips, videos = [path for path in paths or [] if is_video(path)], VideoNotes(assembly)
@@ -140,12 +139,3 @@ def _read(path: Path, day_first: bool | None) -> "list[Source]":
     if str(path) == "-":
         return [read_stream(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), day_first)]
     return read_path(path, day_first)
-
-
-def _moment(now: str | None, day_first: bool | None) -> datetime:
-    from memopro.memory.readers import parse_time
-
-    try:
-        return parse_time(now, day_first) if now else datetime.now()
-    except InputError as error:
-        raise InputError(f"--now: {error}") from None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -81,3 +82,12 @@ def opened_notebook(assembly: "Assembly", folder: Path | None, create: bool = Fa
         notebook.keep_up()
         yield notebook
         notebook.keep_up()
+
+
+def moment_of(now: str | None, day_first: bool | None) -> datetime:
+    from memopro.memory.readers import parse_time
+
+    try:
+        return parse_time(now, day_first) if now else datetime.now()
+    except InputError as error:
+        raise InputError(f"--now: {error}") from None

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +22,13 @@ def result(as_json: bool, data: dict[str, Any], text: str) -> None:
 
 def remark(text: str) -> None:
     print(_harmless(text), file=sys.stderr, flush=True)
+
+
+def passing(text: str) -> None:
+    """On a terminal, a line that the next one replaces."""
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        print(f"\r\x1b[K{_harmless(text)[-width:]}", end="", file=sys.stderr, flush=True)
 
 
 def complain(text: str) -> None:

@@ -29,10 +29,7 @@ def search(
         for asked in _queries(query):
             hits = finder.search(asked, k) if asked else []
             notebook.used([hit.entry for hit in hits[:3]])
-            rows = [
-                {"id": h.entry.id, "text": h.entry.text, "time": h.entry.time.isoformat(), "score": round(h.score, 4)}
-                for h in hits
-            ]
+            rows = [hit.to_json() for hit in hits]
             lines = [f"{hit.entry.id}  {hit.entry.time:%Y-%m-%d}  {hit.entry.line}" for hit in hits]
             result(as_json, {"query": asked, "hits": rows}, "\n".join(lines) or "Nothing found.")
             finder.learn(asked)

@@ -41,7 +41,7 @@ class ModelSettings(Section):
 
     retries: int = Field(default=3, ge=0, le=10)
     reasoning_effort: str | None = None
-    """For OpenAI's reasoning models, which take this and refuse a temperature."""
+    """For OpenAI's and Anthropic's reasoning models, which take this and refuse a temperature."""
 
     @model_validator(mode="after")
     def _check_url(self) -> Self:

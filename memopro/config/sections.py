@@ -96,7 +96,6 @@ class ProposalSettings(Section):
 
 
 class NotebookSettings(Section):
-    nli: ModelSettings
     overview_lines: int = Field(ge=1)
     archive_days: float = Field(gt=0)
     dream_idle_minutes: float | None = Field(gt=0)
@@ -146,7 +145,6 @@ class VoiceSettings(Section):
 class PersonaSettings(Section):
     learn: bool
     use: bool
-    nli: ModelSettings
 
 
 class OracleSettings(Section):
@@ -157,7 +155,6 @@ class OracleSettings(Section):
 class JudgeSettings(Section):
     kind: Literal["nli", "llm"]
     model: str
-    nli: ModelSettings
 
 
 class Config(Section):
@@ -165,6 +162,7 @@ class Config(Section):
 
     sensitivity: float = Field(ge=0, le=1)
     models: dict[str, ModelSettings]
+    nli: ModelSettings
     video: VideoSettings
     memory: MemorySettings
     perceiver: PerceiverSettings
@@ -213,10 +211,9 @@ class Config(Section):
         for key, name in (roles | {"generator.writer": self.generator.writer}).items():
             if name not in self.models:
                 raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
-        nli_models = (self.judge.nli, self.notebook.nli, self.persona.nli)
-        if any(model.url for model in (self.memory.reader, self.perceiver.spotter, self.voice.recogniser, *nli_models)):
+        if any(model.url for model in (self.memory.reader, self.perceiver.spotter, self.voice.recogniser, self.nli)):
             raise ValueError(
-                "the reader, the spotter, the recogniser and the NLI models run in process, and take no url"
+                "the reader, the spotter, the recogniser and the NLI model run in process, and take no url"
             )
         if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
             raise ValueError("the spotter and the ledger gate need memory.ledger to be true")

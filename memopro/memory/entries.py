@@ -22,5 +22,7 @@ def by_key(db: Db, keys: Iterable[int]) -> dict[int, Entry]:
 
 
 def select(db: Db, condition: str = "", *values: object) -> Iterator[Entry]:
-    for key, entry_id, text, when, *rest, overheard in db.execute(f"{_SELECT} {condition}", values):
-        yield Entry(key, entry_id, text, datetime.fromisoformat(when), *rest, overheard=bool(overheard))
+    for key, entry_id, text, when, speaker, box, origin, rank, overheard in db.execute(
+        f"{_SELECT} {condition}", values
+    ):
+        yield Entry(key, entry_id, text, datetime.fromisoformat(when), speaker, box, origin, rank, bool(overheard))

@@ -64,12 +64,12 @@ class Entry:
     def line(self) -> str:
         return f"{self.speaker}: {self.text}" if self.speaker else self.text
 
+    def brief(self) -> dict[str, Any]:
+        """As every command and route shows it."""
+        said = {"id": self.id, "text": self.text, "time": self.time.isoformat()}
+        return said | {"speaker": self.speaker, "file": self.origin}
+
     def to_json(self) -> dict[str, Any]:
         """A line of an export, which `remember` reads back."""
-        fields = {"id": self.id, "text": self.text, "time": self.time.isoformat()}
-        optional = {"speaker": self.speaker, "box": self.box, "overheard": self.overheard, "origin": self.origin}
-        return (
-            fields
-            | {key: value for key, value in optional.items() if value}
-            | {"format": "memopro.entry", "version": 1}
-        )
+        fields = self.brief() | {"box": self.box, "overheard": self.overheard}
+        return {key: value for key, value in fields.items() if value} | {"format": "memopro.entry", "version": 1}

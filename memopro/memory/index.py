@@ -98,7 +98,7 @@ class Part:
 
     def __init__(self, index: Index, rows: NDArray[np.int64] | None) -> None:
         self._index, self._rows, self._own = index, rows, slice(None) if rows is None else rows
-        self.keys, self.times, self.episodes = (of[self._own] for of in (index.keys, index.times, index.episodes))
+        self.keys, self.times, self.episodes = index.keys[self._own], index.times[self._own], index.episodes[self._own]
         self.salience, self.recency = index.salience[self._own], index.recency[self._own]
         self.speaker_names, self.speakers = index.speaker_names, index.speakers[self._own]
         self.adjacent = index.adjacent if rows is None else (np.diff(rows) == 1) & index.adjacent[rows[:-1]]

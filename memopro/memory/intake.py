@@ -50,7 +50,7 @@ def forget(db: Db, gone: Sequence[Entry]) -> None:
 
 def correct(db: Db, entry: Entry, text: str) -> None:
     """From now on no file owns it, and its file's old line is not read again."""
-    decision = db.execute("SELECT state, time FROM decisions WHERE entry = ?", [entry.key]).fetchone()
+    decision = db.execute("SELECT state, time FROM rulings WHERE entry = ?", [entry.key]).fetchone()
     turn = db.execute("SELECT * FROM turns WHERE entry = ?", [entry.key]).fetchone()
     forget(db, [entry])
     ((mark, note),) = _fingerprinted([replace(_as_note(entry), text=text)])
@@ -58,7 +58,7 @@ def correct(db: Db, entry: Entry, text: str) -> None:
     key = _insert(db, mark, note, entry.time)
     db.execute("UPDATE entries SET place = ? WHERE key = ?", [entry.rank, key])
     _claim(db, Source(None, ()), [key])
-    db.executemany("INSERT INTO decisions VALUES (?, ?, ?)", [(key, *decision)] if decision else [])
+    db.executemany("INSERT INTO rulings VALUES (?, ?, ?)", [(key, *decision)] if decision else [])
     if turn:  # misheard words are mended, and how they sounded still holds
         db.execute(f"INSERT INTO turns VALUES ({', '.join('?' * len(turn))})", [key, *turn[1:]])
 
@@ -71,7 +71,7 @@ def _add(db: Db, source: Source, notes: dict[bytes, Note], now: datetime) -> Tal
     known = _known(db, notes)
     new = {mark: note for mark, note in notes.items() if mark not in known and not _was_forgotten(db, mark)}
     gone = _release(db, source.origin, set(known.values())) if source.origin else []
-    decisions = _remove(db, gone)  # first, so that an edited line can take over the id of the line that it replaces
+    rulings = _remove(db, gone)  # first, so that an edited line can take over the id of the line that it replaces
     edited = originals(new, gone)
     for mark, note in new.items():
         old = edited.get(mark)
@@ -79,10 +79,10 @@ def _add(db: Db, source: Source, notes: dict[bytes, Note], now: datetime) -> Tal
         touched_up = old if old and old.box == note.box else None
         when = touched_up.time if touched_up and _is_undated(note) else _time_of(note, source, now)
         known[mark] = key = _insert(db, mark, replace(note, id=note.id or old.id) if old else note, when)
-        if touched_up and touched_up.key in decisions:
-            db.execute("INSERT INTO decisions VALUES (?, ?, ?)", [key, *decisions[touched_up.key]])
+        if touched_up and touched_up.key in rulings:
+            db.execute("INSERT INTO rulings VALUES (?, ?, ?)", [key, *rulings[touched_up.key]])
         elif old and (old.box, note.box) == ("open", "ticked"):  # ticked today, whatever day the list is from
-            db.execute("INSERT INTO decisions VALUES (?, 'closed', ?)", [key, stamp(now)])
+            db.execute("INSERT INTO rulings VALUES (?, 'closed', ?)", [key, stamp(now)])
     _claim(db, source, known.values())
     if source.origin and 0 < len(new) < len(known):
         _follow_file_order(db, [known[mark] for mark in notes if mark in known])
@@ -149,11 +149,11 @@ def _owner(origin: str | None) -> str:
 
 
 def _remove(db: Db, gone: list[Entry]) -> dict[int, list[str]]:
-    """Deletes the entries, and returns the owner's decisions about them."""
+    """Deletes the entries, and returns the owner's rulings about them."""
     keys = among(entry.key for entry in gone)
-    decisions = {key: rest for key, *rest in db.execute(f"SELECT * FROM decisions WHERE entry IN {keys}")}
+    rulings = {key: rest for key, *rest in db.execute(f"SELECT * FROM rulings WHERE entry IN {keys}")}
     db.execute(f"DELETE FROM entries WHERE key IN {keys}")
-    return decisions
+    return rulings
 
 
 def _insert(db: Db, mark: bytes, note: Note, when: datetime) -> int:

@@ -29,7 +29,7 @@ def loops_from(db: Db, matters: Sequence[Matter], links: Sequence[Link]) -> list
 
 
 def load_rulings(db: Db) -> dict[int, Ruling]:
-    rows = db.execute("SELECT entry, state, time FROM decisions")
+    rows = db.execute("SELECT entry, state, time FROM rulings")
     return {key: Ruling(state == "open", datetime.fromisoformat(when)) for key, state, when in rows}
 
 
@@ -44,4 +44,4 @@ def save_ruling(db: Db, loop: Loop | None, entry: Entry, is_open: bool, now: dat
     # The owner has read the loop's entries, so they are outranked even if they are dated ahead.
     when = max(now, *(read.time for read in (*about, loop and loop.closed_by) if read))
     rows = [(own.key, "open" if is_open else "closed", stamp(when)) for own in about]
-    db.executemany("INSERT OR REPLACE INTO decisions VALUES (?, ?, ?)", rows)
+    db.executemany("INSERT OR REPLACE INTO rulings VALUES (?, ?, ?)", rows)

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
+from memopro.memory.periods import MONTHS
 from memopro.memory.words import FUNCTION_WORDS, words
 
 WEARER = "wearer"
 
 _CLAUSE_END = re.compile(r"[,.;:!?()\[\]]| - |\b(?:and|but|then|because|so|while)\b", re.IGNORECASE)
 _MAX_WORDS = 3
+_CAPITALISED = re.compile(r"\b[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+)?")
+_CALENDAR = frozenset([*MONTHS, *"monday tuesday wednesday thursday friday saturday sunday".split()])
 
 
 def entity_name(phrase: str) -> str:
@@ -24,6 +27,21 @@ def names_in(text: str) -> list[str]:
     said = [word for word in words(text) if word not in FUNCTION_WORDS]
     runs = (said[at : at + size] for size in range(1, _MAX_WORDS + 1) for at in range(len(said) - size + 1))
     return list(dict.fromkeys(entity_name(" ".join(run)) for run in runs))
+
+
+def things_in(text: str) -> list[str]:
+    return _things(words(text))
+
+
+def names_of_people(text: str) -> list[str]:
+    """By their capitals, so places come too. A sentence's first word counts only if it is no ordinary word."""
+    names = []
+    for found in _CAPITALISED.finditer(text):
+        opens = not text[: found.start()].strip() or text[: found.start()].rstrip()[-1] in ".?!"
+        own = [word for word in words(found[0]) if word not in FUNCTION_WORDS and word not in _CALENDAR]
+        if own := own[opens and bool(own) and own[0] == words(found[0])[0] and bool(_classes(own[0])) :]:
+            names.append(" ".join(own))
+    return names
 
 
 def clauses(text: str, speaker: str | None) -> Iterator[tuple[str, str | None, list[str]]]:

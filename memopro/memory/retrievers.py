@@ -35,6 +35,9 @@ class Hit:
     entry: Entry
     score: float
 
+    def to_json(self) -> dict[str, Any]:
+        return self.entry.brief() | {"score": round(self.score, 4)}
+
 
 @dataclass(frozen=True)
 class Lead:

@@ -27,7 +27,7 @@ CREATE INDEX owners_by_entry ON owners (entry);
 -- Only a hash, so that reading the same file again does not bring a forgotten line back.
 CREATE TABLE forgotten (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID;
 
-CREATE TABLE decisions (
+CREATE TABLE rulings (
     entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
     state TEXT NOT NULL,  -- open or closed
     time TEXT NOT NULL

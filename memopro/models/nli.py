@@ -1,5 +1,6 @@
 """Natural language inference: does one text follow from another, or contradict it?"""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -16,12 +17,13 @@ _LABELS = {"entailment", "contradiction", "neutral"}
 
 class Nli:
     def __init__(self, settings: ModelSettings) -> None:
-        self.settings = settings
+        self.settings, self._lock = settings, threading.Lock()  # its tokenizer serves one thread at a time
 
     def odds(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, float]]:
         """For each premise and hypothesis, the shares of entailment, contradiction and neutral."""
-        tokenizer, model, labels = self._parts
-        inputs = tokenizer(list(pairs), padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
+        with self._lock:
+            tokenizer, model, labels = self._parts
+            inputs = tokenizer(list(pairs), padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
         count_call(int(inputs["attention_mask"].sum()), 0)
         with running(self.settings.name):
             shares = model(**inputs.to(model.device)).logits.float().softmax(-1).tolist()
@@ -36,5 +38,5 @@ class Nli:
             model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=placement.dtype)
             labels = [label.lower() for _, label in sorted(model.config.id2label.items())]
             if set(labels) != _LABELS:
-                raise InputError(f"{self.settings.name} is not a three-way NLI model. Change judge.nli.name.")
+                raise InputError(f"{self.settings.name} is not a three-way NLI model. Change nli.name.")
             return AutoTokenizer.from_pretrained(folder), model.to(placement.device), labels

@@ -35,7 +35,7 @@ def render(loops: Sequence[Loop]) -> str:
 
 
 def read(text: str) -> Edits:
-    edits, seen = Edits(), set()
+    edits, seen, listed = Edits(), set(), dict.fromkeys(commented("checklist", text))
     for line in text.split("\n"):
         if tag := _TAG.search(line):
             box, words = split_box(" ".join(line.replace(tag[0], " ").split()))
@@ -44,13 +44,13 @@ def read(text: str) -> Edits:
                 edits.is_open[name] = box == "open"
             if (words := unescaped(words)) and short(words) != name:
                 edits.reworded[name] = words
-        elif (name := short(unescaped(split_box(line.strip())[1]))) in commented("checklist", text):
+        elif (name := short(unescaped(split_box(line.strip())[1]))) in listed:
             seen.add(name)  # an editor has dropped the tag
             if split_box(line.strip())[0] == "ticked":
                 edits.is_open[name] = False
         elif (own := re.sub(r"<!-- memopro checklist .*?-->", "", line)).strip() not in _OWN_LINES:
             edits.added.append(own.rstrip())
-    edits.is_open |= {name: False for name in commented("checklist", text) if name not in seen}
+    edits.is_open |= {name: False for name in listed if name not in seen}
     return edits
 
 

@@ -14,6 +14,7 @@ from memopro.errors import InputError
 from memopro.memory.readers.decoding import decode
 from memopro.memory.readers.faults import reported_as
 from memopro.memory.readers.text import clean
+from memopro.proxies import proxies_for
 
 MAX_BYTES, _TIMEOUT_S = 2 * 2**20, 10
 _UNSEEN = {"script", "style", "noscript", "template", "svg"}
@@ -48,8 +49,7 @@ def read_file(path: Path) -> str:
 
 
 def _page(address: str) -> str:
-    is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
-    opener = urllib.request.build_opener(_SameHost, urllib.request.ProxyHandler({} if is_local else None))
+    opener = urllib.request.build_opener(_SameHost, proxies_for(address))
     data, deadline = b"", time.monotonic() + _TIMEOUT_S
     try:
         with opener.open(

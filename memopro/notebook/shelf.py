@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
@@ -60,15 +60,28 @@ class Shelf:
         try:
             with self._file_lock.acquire(timeout=wait_s):
                 self.root.mkdir(mode=0o700, exist_ok=True)
-                if self._file_lock.lock_counter == 1:
-                    self._finish_plan()
-                yield
+                with self._marked() if self._file_lock.lock_counter == 1 else nullcontext():
+                    yield
         except Timeout:
             raise busy from None
         except OSError as error:
             raise MemoproError(f"{self.root} cannot be used ({error.strerror}). Check its permissions.") from error
         finally:
             self._lock.release()
+
+    @contextmanager
+    def _marked(self) -> Iterator[None]:
+        """A mark that outlives its holder shows a kill, and what that left half written is cleared away."""
+        if (mark := self.root.with_name("notebook.busy")).exists():
+            drafts = [*self.root.rglob(".*.partial"), *self.root.parent.glob(f".{self._plan.name}.*.partial")]
+            for left in (*drafts, *self.root.glob(".git/**/*.lock")):
+                left.unlink()
+        mark.touch(mode=0o600)
+        try:
+            self._finish_plan()
+            yield
+        finally:
+            mark.unlink()
 
     def change(self, message: str, was: Contents, becomes: Contents, author: str = MEMOPRO) -> str | None:
         """`was` is each page as it was read. It is committed first, so that all that is replaced can be had back."""

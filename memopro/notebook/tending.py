@@ -110,8 +110,9 @@ def purge(notebook: Notebook, texts: list[str]) -> int:
         if holding := [page for page in shelf.names() if _without(data := shelf.read(page) or b"", texts) != data]:
             raise InputError(f"{holding[0]} still has that note. Delete it there, or with `memopro forget`, first.")
         shelf.repository.check()
-        if count := commits_holding(notebook, texts):
-            shelf.repository.rewrite(lambda data: _without(data, texts))
+        count = commits_holding(notebook, texts)
+        # Even if none holds it: a purge that was killed has left the old commits on disk.
+        shelf.repository.rewrite(lambda data: _without(data, texts))
     return count
 
 

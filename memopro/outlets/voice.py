@@ -31,7 +31,10 @@ class Voice:
         self._command = found[0]
 
     def send(self, reminder: Reminder) -> None:
-        text = _MARKUP.sub(" ", reminder.text).encode("utf-8", "replace") + b"\n"
+        self.say(reminder.text)
+
+    def say(self, words: str) -> None:
+        text = _MARKUP.sub(" ", words).encode("utf-8", "replace") + b"\n"
         try:
             subprocess.run(self._command, input=text, capture_output=True, timeout=_TIMEOUT_S, check=True)
         except (OSError, subprocess.SubprocessError) as error:

@@ -12,6 +12,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from memopro.errors import InputError, MemoproError
 from memopro.proposals.drafts import Reminder
+from memopro.proxies import proxies_for
 from memopro.video.address import parse_address
 
 FORMAT = 1
@@ -49,7 +50,11 @@ class Webhook:
         for pause in (*_PAUSES_S, None):
             try:
                 request = Request(self._address.bare, body, self._headers)
-                return build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_S).close()
+                return (
+                    build_opener(_NoRedirects, proxies_for(self._address.bare))
+                    .open(request, timeout=_TIMEOUT_S)
+                    .close()
+                )
             except HTTPError as error:
                 with error:
                     why, may_pass = f"it answered {error.code}", error.code == 429 or error.code >= 500

@@ -54,10 +54,10 @@ class Inbox:
         return self._memory.find([entry_id for _, entry_id, _ in self.record.sources(proposal)])
 
     def describe(self, proposal: Proposal) -> dict[str, Any]:
-        sources = [{"id": e.id, "text": e.text, "time": e.time.isoformat()} for e in self.sources(proposal)]
+        sources = [entry.brief() for entry in self.sources(proposal)]
         plain = {key: getattr(proposal, key) for key in ("id", "text", "object", "origin", "state", "times", "outcome")}
         until = local(proposal.until).isoformat() if proposal.until else None
-        return plain | {"time": local(proposal.raised).isoformat(), "until": until, "sources": sources}
+        return plain | {"time": local(proposal.raised).isoformat(), "until": until, "entries": sources}
 
     def refusals(self) -> list[dict[str, Any]]:
         return [row | {"time": local(row["time"]).isoformat()} for row in self.record.refusals()]

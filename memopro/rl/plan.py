@@ -82,6 +82,7 @@ class Plan:
         argv = [
             *(sys.executable, "-m", "vllm.entrypoints.cli.main", "serve", model),
             *("--host", self.hosts[-1], "--port", str(self.ports[role])),
+            *("--max-num-seqs", "64"),  # with its default, a hybrid model runs out of state cache and will not start
             *("--tensor-parallel-size", str(count), "--limit-mm-per-prompt", json.dumps({"image": 64}), *options),
         ]
         return Command(role, len(self.hosts) - 1, argv, self._gpus(first, count), f"{self._address(role)}/health")

@@ -12,7 +12,7 @@ from av.stream import Disposition
 from memopro.errors import InputError
 
 # FFmpeg draws text files as video, and follows playlists to other files.
-NOT_VIDEO_FORMATS = {"tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"}
+NOT_MEDIA_FORMATS = {"tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"}
 # HEIC and AVIF photographs live in the same container as MP4 video.
 PHOTO_BRANDS = {"avif", "heic", "heix", "mif1"}
 # How Matroska begins, and what follows the first four bytes of an MP4 or MOV.
@@ -26,7 +26,7 @@ COPY_AGAIN = "Copy or export it again."
 def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     head = _first_bytes(path)
     try:
-        container = _open_locally(path)
+        container = open_locally(path)
     except av.FFmpegError as error:
         if head.startswith(MATROSKA_MARK) or head[4:] == MP4_MARK:
             raise InputError(f"{path} is cut short or damaged, and cannot be opened. {COPY_AGAIN}") from error
@@ -58,7 +58,7 @@ def _first_bytes(path: Path) -> bytes:
     return head
 
 
-def _open_locally(path: Path) -> InputContainer:
+def open_locally(path: Path) -> InputContainer:
     # The prefix keeps a name like "take:2.mp4" from being read as a protocol; the whitelist binds playlists too.
     name, options = f"file:{path.absolute()}", {"protocol_whitelist": "file"}
     try:
@@ -71,7 +71,7 @@ def _main_video(path: Path, container: InputContainer) -> av.VideoStream:
     videos = [video for video in container.streams.video if not video.disposition & Disposition.attached_pic]
     if not videos and container.streams.audio:
         raise InputError(f"{path} has sound but no video. {PASS_A_VIDEO}")
-    if not videos or container.format.name in NOT_VIDEO_FORMATS:
+    if not videos or container.format.name in NOT_MEDIA_FORMATS:
         raise InputError(f"{path} is not a video. {PASS_A_VIDEO}")
     video = max(videos, key=lambda video: video.frames)  # a motion photo has a second track of stills
     if _is_still(container, video):

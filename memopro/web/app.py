@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from memopro.errors import InputError, MemoproError, ModelError
-from memopro.web import inbox_routes, memory_routes, notebook_routes, watch_routes
+from memopro.web import inbox_routes, memory_routes, notebook_routes, voice_routes, watch_routes
 from memopro.web.guard import Access, Guard
 from memopro.web.home import Home
 
@@ -22,7 +22,7 @@ def make_app(home: Home, access: Access) -> Guard:
         title="memopro", version=version("memopro"), openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
     )
     app.state.home = home
-    for routes in (watch_routes, inbox_routes, memory_routes, notebook_routes):
+    for routes in (watch_routes, inbox_routes, memory_routes, notebook_routes, voice_routes):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     for kind in (MemoproError, HTTPException, RequestValidationError, ClientDisconnect, Exception):

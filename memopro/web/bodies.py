@@ -1,4 +1,6 @@
-"""The JSON that requests carry."""
+"""What requests carry."""
+
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -9,3 +11,8 @@ class Body(BaseModel):
 
 class Words(Body):
     text: str
+
+
+def raw(*kinds: str) -> dict[str, Any]:
+    """Describes, for OpenAPI, a body that is no JSON."""
+    return {"requestBody": {"required": True, "content": {kind: {} for kind in kinds}}}

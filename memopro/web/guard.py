@@ -25,7 +25,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_BODIES = {"/video": limits.MAX_VIDEO_BYTES, "/frames": limits.MAX_FRAME_BYTES}
+_BODIES = {"/video": limits.MAX_VIDEO_BYTES, "/frames": limits.MAX_FRAME_BYTES, "/sound": limits.MAX_SOUND_BYTES}
 
 
 @dataclass(frozen=True)

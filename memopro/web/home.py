@@ -16,7 +16,8 @@ from memopro.assembly import Assembly, keeping_up
 from memopro.errors import MemoproError
 from memopro.models.chat import StoppedError
 from memopro.notebook.notebook import Notebook
-from memopro.noticing import raise_changes
+from memopro.noticing import raise_unseen
+from memopro.web.conversations import Conversations
 from memopro.web.events import Events
 from memopro.web.notes import Notes
 from memopro.web.watches import Watches
@@ -32,6 +33,7 @@ class Home:
         self.memory = memory = notebook.memory
         self.inbox, self.finder = assembly.inbox(memory), assembly.finder(memory)
         self.notes, self.watches = Notes(memory), Watches(memory)
+        self.conversations = Conversations(assembly, memory)
         self.uploads = Path(tempfile.mkdtemp(prefix="memopro-"))  # its owner's alone
         self.searching = threading.Semaphore(2)  # more would only take the cores from a watch
         memory.on_forget.append(self.watches.forget)
@@ -44,6 +46,7 @@ class Home:
         for chore in self._chores:
             chore.close()
         self.watches.close()
+        self.conversations.close()
         self.notes.close()
         self.inbox.record.close()
         shutil.rmtree(self.uploads, ignore_errors=True)
@@ -51,6 +54,7 @@ class Home:
     def _look_around(self) -> bool:
         """Another process may have written, and a loop may have fallen due."""
         try:
+            self.conversations.end_abandoned()
             if has_changed := self._revision != (revision := self.memory.store.revision()):
                 self._revision = revision
                 self.events.send("memory")
@@ -95,10 +99,7 @@ class Home:
         self._complaint = str(error)
 
     def _raise_due(self) -> None:
-        if not self.assembly.config.proposals.checks:
-            return
-        changes = raise_changes(self.assembly.sources(self.notebook), self.memory, self.inbox, asked=False)
-        for said in (*self.inbox.raise_due(asked=False), *changes):
+        for said in raise_unseen(self.assembly, self.notebook, self.inbox, asked=False):
             self.events.send("reminder", said.to_json() | {"watch": None, "proposal": said.proposal})
             self.events.send("inbox")
 

@@ -26,14 +26,14 @@ async def add_note(body: Words, home: AtHome) -> dict[str, int]:
 
 @router.get("/search")
 def search(
-    q: Annotated[str, Query(min_length=1, max_length=2000)], home: AtHome, k: Annotated[int, Query(ge=1, le=200)] = 10
+    q: Annotated[str, Query(min_length=1, max_length=2000)], home: AtHome, k: Annotated[int, Query(ge=1, le=200)] = 5
 ) -> dict[str, Any]:
     """Entries, best first."""
     with home.searching:
         hits = home.finder.search(q, k)
     home.finder.learn(q)
     home.notebook.used([hit.entry for hit in hits[:3]])
-    return {"query": q, "hits": [_entry(hit.entry) | {"score": round(hit.score, 4)} for hit in hits]}
+    return {"query": q, "hits": [hit.to_json() for hit in hits]}
 
 
 @router.get("/loops")
@@ -58,7 +58,7 @@ def object_(name: str, home: AtHome) -> dict[str, Any]:
     return {
         "name": found.name,
         "neighbours": [{"name": other, "entries": count} for other, count in found.neighbours],
-        "entries": list(map(_entry, found.entries)),
+        "entries": [entry.brief() for entry in found.entries],
         "loops": [loop.to_json() for loop in found.loops],
     }
 
@@ -66,7 +66,7 @@ def object_(name: str, home: AtHome) -> dict[str, Any]:
 @router.put("/entries/{id:path}")
 def correct(id: str, body: Words, home: AtHome) -> dict[str, Any]:
     """Give an entry new words. It keeps its id and its time."""
-    return _entry(home.memory.correct(_found(home, id).id, _note(body).notes[0].text))
+    return home.memory.correct(_found(home, id).id, _note(body).notes[0].text).brief()
 
 
 @router.delete("/entries/{id:path}")
@@ -76,7 +76,7 @@ def forget(id: str, home: AtHome, purge: bool = False) -> dict[str, Any]:
     home.events.send("inbox")
     if purge:
         tending.purge(home.notebook, [entry.text])
-    return _entry(entry) | {"commits": tending.commits_holding(home.notebook, [entry.text])}
+    return entry.brief() | {"commits": tending.commits_holding(home.notebook, [entry.text])}
 
 
 def _note(body: Words) -> Source:
@@ -87,13 +87,3 @@ def _found(home: Home, entry_id: str) -> Entry:
     if not (found := home.memory.find([entry_id])):
         raise RefusedError(404, "No entry has that id. It may have been forgotten.")
     return found[0]
-
-
-def _entry(entry: Entry) -> dict[str, Any]:
-    return {
-        "id": entry.id,
-        "text": entry.text,
-        "time": entry.time.isoformat(),
-        "speaker": entry.speaker,
-        "file": entry.origin,
-    }

@@ -17,6 +17,7 @@ from memopro.video.live import Live
 from memopro.video.sent import SentFrames
 from memopro.video.source import Unhurried, open_video
 from memopro.web import limits
+from memopro.web.bodies import raw
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
 from memopro.web.watches import Watch
@@ -28,11 +29,7 @@ Name = Annotated[str, Query(max_length=200)]
 _PLAYLIST = re.compile(rb"\s*(\xef\xbb\xbf)?(#EXTM3U|ffconcat|<\?xml|<MPD)", re.IGNORECASE)
 
 
-def _raw(*kinds: str) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {kind: {} for kind in kinds}}}
-
-
-@router.post("/watches/video", status_code=201, openapi_extra=_raw("video/*"))
+@router.post("/watches/video", status_code=201, openapi_extra=raw("video/*"))
 async def watch_video(
     request: Request, home: AtHome, name: Name = "video", mode: Mode | None = None, again: bool = False
 ) -> dict[str, Any]:
@@ -58,7 +55,7 @@ def watch_frames(home: AtHome, name: Name = "camera", mode: Mode | None = None, 
     return watch.to_json()
 
 
-@router.post("/watches/{id}/frames", status_code=202, openapi_extra=_raw("image/jpeg", "image/png", "image/webp"))
+@router.post("/watches/{id}/frames", status_code=202, openapi_extra=raw("image/jpeg", "image/png", "image/webp"))
 async def add_frame(id: str, request: Request, home: AtHome) -> dict[str, Any]:
     """One picture as the body. One a second is enough, and the newest always wins."""
     watch = home.watches.get(id)

@@ -56,7 +56,7 @@ def test_an_export_reads_back_whole_and_adds_nothing_to_its_own_memory(memopro, 
     rows(memopro("remember", tmp_path / "notes.txt", "--text", "Café ☕", *one))
     exported = memopro("export", *one)
     assert [rows(memopro("remember", "-", *use, stdin=exported.stdout))[0]["added"] for use in (one, two)] == [0, 3]
-    assert rows(memopro("export", *two)) == [{k: v for k, v in row.items() if k != "origin"} for row in rows(exported)]
+    assert rows(memopro("export", *two)) == [{k: v for k, v in row.items() if k != "file"} for row in rows(exported)]
 
 
 @pytest.mark.parametrize(("mode", "times"), [("window", [0, 2]), ("streaming", [0, 1, 2, 3])])

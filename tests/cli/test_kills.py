@@ -56,7 +56,7 @@ def home(memopro, tmp_path):
 def test_a_killed_command_loses_nothing_and_finishes_when_run_again(home, tmp_path):
     before, out = home.run("export").stdout, tmp_path / "out.jsonl"
     (proposal,) = rows(home.run("inbox", "--json"))
-    tap = proposal["sources"][0]["id"]
+    tap = proposal["entries"][0]["id"]
     for moment, *words in [
         ("DELETE FROM pending", "rebuild"),
         (r"rename .*out\.jsonl", "export", "--out", str(out)),
@@ -81,7 +81,6 @@ def test_a_killed_command_loses_nothing_and_finishes_when_run_again(home, tmp_pa
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(raises=AssertionError, reason="the notebook does not yet clear up after a killed write")
 @pytest.mark.skipif(not shutil.which("git"), reason="Git reads the objects")
 @pytest.mark.parametrize(
     ("moment", "words"),

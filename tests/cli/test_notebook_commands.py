@@ -19,7 +19,7 @@ def test_any_command_picks_up_an_edit_and_forget_tells_of_the_history(memopro, u
     (said,) = rows(memopro("chat", "What drips?", *use, "--json", "--set", "assistant.tools=false"))
     (book / "LOOPS.md").write_text((book / "LOOPS.md").read_text().replace("[ ]", "[x]"))
     assert rows(memopro("cue", "tap", *use, "--json"))[0]["evidence"] is None
-    assert "Git history still holds it" in memopro("forget", said["sources"][0]["id"], *use).stderr
+    assert "Git history still holds it" in memopro("forget", said["entries"][0]["id"], *use).stderr
     assert rows(memopro("notebook", "purge", "The tap drips", *use, "--json"))[0]["commits"] > 0
     assert_one_line(memopro("notebook", "undo", "zzzz", *use), 2, "notebook log")
 

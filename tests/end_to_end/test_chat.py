@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.models, pytest.mark.slow]
 def test_a_fact_told_in_one_conversation_is_used_in_the_next(memopro):
     assert memopro("chat", "My sister Ingrid lives in Tromso.").returncode == 0
     answer = json.loads(memopro("chat", "Where does my sister live?", "--json").stdout)
-    assert "Troms" in answer["text"] and "Ingrid" in answer["sources"][0]["text"]
+    assert "Troms" in answer["text"] and "Ingrid" in answer["entries"][0]["text"]
 
 
 def test_a_file_edited_after_the_model_read_it_shows_in_its_next_request(tmp_path, monkeypatch):

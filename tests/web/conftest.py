@@ -60,6 +60,7 @@ def browser():
         pytest.skip("no Chromium is installed: put one on the PATH, or name it in MEMOPRO_TEST_BROWSER")
     fakes = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--disable-quic"]
     with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=path, args=fakes)) as one:
+        one.with_options = lambda *more: playwright.chromium.launch(executable_path=path, args=[*fakes, *more])
         yield one
 
 

@@ -15,7 +15,6 @@ from memopro.config.models import ModelSettings
 from memopro.errors import ReplyError
 from memopro.models.chat import ChatModel, Form
 from memopro.models.hub import identity
-from memopro.models.nli import Nli
 from memopro.models.prompts import render
 
 _PROMPT = Path(__file__).with_name("prompts") / "judge.txt"
@@ -57,5 +56,5 @@ class LlmJudge:
 def judge_of(assembly: Assembly) -> Judge:
     settings = assembly.config.judge
     if settings.kind == "nli":
-        return NliJudge(assembly.shared(Nli, settings.nli))
+        return NliJudge(assembly.nli)
     return LlmJudge(assembly.chats[settings.model], assembly.config.models[settings.model])

@@ -30,7 +30,7 @@ function card(proposal) {
     el("p", { class: "lead" }, proposal.text),
     faint(`${ORIGINS[proposal.origin]}: ${proposal.object}`, minute(proposal.time), times > 1 && `raised ${times} times`,
       state === "snoozed" ? `snoozed until ${minute(until)}` : state !== "waiting" && state),
-    proposal.sources.map((source) => el("blockquote", {}, source.text, faint(`Your note of ${day(source.time)}`))),
+    proposal.entries.map((source) => el("blockquote", {}, source.text, faint(`Your note of ${day(source.time)}`))),
     proposal.outcome && [el("h3", {}, "Outcome"), el("blockquote", {}, proposal.outcome)],
     el("div", { class: "row" }, buttons(proposal)));
 }

@@ -1,11 +1,12 @@
 import { listen } from "./api.js";
 import { $ } from "./dom.js";
 import * as inbox from "./inbox.js";
+import * as listening from "./listening.js";
 import * as memory from "./memory.js";
 import * as notebook from "./notebook.js";
 import * as watch from "./watch.js";
 
-const views = { watch, inbox, memory, notebook };
+const views = { watch, listen: listening, inbox, memory, notebook };
 
 function show(event) {
   const [wanted, ...rest] = location.hash.slice(1).split("/");

@@ -57,7 +57,7 @@ function find(path, draw) {
   return findAgain(true);
 }
 
-const search = (words) => find(`search?q=${part(words)}`, ({ hits }) => (hits.length ? hits.map(entryCard) : empty("Nothing was found.")));
+const search = (words) => find(`search?k=10&q=${part(words)}`, ({ hits }) => (hits.length ? hits.map(entryCard) : empty("Nothing was found.")));
 
 const showObject = (wanted) => find(`objects/${part(wanted)}`, ({ name, neighbours, entries }) =>
   entries.length ? [graph(name, neighbours, showObject), ...entries.map(entryCard)] : empty(`No note names “${wanted}”.`));

@@ -1,0 +1,196 @@
+"""One spoken conversation with one memory, as the command, the server and the Python API all hold it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from datetime import date, datetime, timedelta
+from difflib import SequenceMatcher
+from functools import cached_property, partial
+
+import numpy as np
+
+from memopro.agent.chores import Chore
+from memopro.assembly import MEMORY_ROLES, Assembly
+from memopro.errors import InputError, ReplyError
+from memopro.memory import turns
+from memopro.memory.loops import watch_list
+from memopro.memory.memory import Memory
+from memopro.memory.persona import Persona
+from memopro.memory.readers.text import clean
+from memopro.memory.words import words
+from memopro.models.hub import fetch_all
+from memopro.models.recogniser import RATE, Samples
+from memopro.models.voice_activity import VoiceActivity
+from memopro.voice import answers, tone
+from memopro.voice.ears import Ears, Utterance
+from memopro.voice.keeping import Heard, Keeper, Kept
+from memopro.voice.recalling import Recalled, Recalling
+from memopro.voice.sentences import sort_out
+from memopro.voice.speakers import UNKNOWN, WEARER, checked_name
+from memopro.voice.stages import Stage, Stages
+from memopro.voice.turn import Turn
+
+log = logging.getLogger(__name__)
+
+_TICK_S, _LONGEST_TURN = 0.01, 5000
+_HINTED_NAMES, _HINTED_CUES = 8, 12
+# The microphone hears what memopro itself says aloud. A turn this like something said this lately is that.
+_ECHO, _ECHO_S = 0.8, 60
+
+
+class Listening:
+    """`began` dates a recording. Without it, each turn is dated as it is heard."""
+
+    def __init__(self, assembly: Assembly, memory: Memory, began: datetime | None = None) -> None:
+        config, self._assembly, self._memory, self._began = assembly.config, assembly, memory, began
+        memory.check_writable()
+        self._finder, self._persona = assembly.finder(memory), Persona(memory.store)
+        self._recalling = Recalling(memory, self._finder, assembly.persona(memory), config.voice.k)
+        self._speakers, self._feelings = assembly.speakers(memory), assembly.feelings()
+        name = (began or datetime.now()).isoformat()
+        self._keeper = Keeper(memory, name, self._speakers, self._feelings, config.voice)
+        # One lane for searching and storing, so that a question always sees the statement before it.
+        self._lane, self._keeping = ThreadPoolExecutor(1, "listening"), list[Future[Kept]]()
+        self._started, self._last_answer = time.monotonic(), (0.0, "")
+        self._dictated, self._ticker = Stages(self._recalling, time.monotonic, self._lane), list[Chore]()
+        self._hint = ""
+
+    def get_ready(self, with_sound: bool = True) -> None:
+        """Loads the models, which takes longer than a turn."""
+        assembly, config = self._assembly, self._assembly.config
+        if with_sound:
+            _ = self.ears
+        wanted = [config.voice.recogniser] * with_sound + [config.nli] * config.persona.learn
+        wanted += [config.models[config.assistant.model]] * (config.voice.answers == "model")
+        assembly.download(MEMORY_ROLES)
+        fetch_all(wanted)
+        if with_sound:
+            assembly.recogniser.load()
+        if with_sound and self._speakers.known():
+            self._speakers.voiceprint(np.ones(RATE, np.float32))
+        if config.memory.extractor == "local":
+            self._memory.extractor.probe()
+        if self._feelings:
+            self._feelings.read("Hurry up.", None)
+        self._refresh()
+        self._recalling.at_once("What is there?")
+
+    @cached_property
+    def ears(self) -> Ears[Recalled]:
+        return Ears(VoiceActivity().chance, self._transcribe, self._recalling, self._lane)
+
+    def hear(self, samples: Samples, partials: bool = True) -> Iterator[Turn]:
+        """Each turn that ends in this sound."""
+        self._check()
+        yield from filter(None, map(self._spoken, self.ears.hear(samples, partials)))
+
+    def hear_words(self, text: str) -> None:
+        """From another recogniser. The silence is counted from the last change in its words."""
+        if words(text := _checked(text)) != words(self._dictated.text):
+            self._ticker = self._ticker or [Chore(self._tick, _TICK_S)]
+            self._dictated.speech()
+            self._dictated.words(text)
+            self._dictated.silence()
+
+    def end_turn(self, text: str | None = None, speaker: str | None = None) -> Turn | None:
+        """Of the words in hand, or else of the sound."""
+        self._check()
+        if text is None and self._dictated.stage is Stage.idle:
+            return next(map(self._spoken, self.ears.flush()), None) if "ears" in vars(self) else None
+        who = UNKNOWN if speaker == UNKNOWN else checked_name(speaker or WEARER)
+        self._dictated.words(text := self._dictated.text if text is None else _checked(text))
+        t = time.monotonic() - self._started
+        return self._turn(Heard(t, self._time_at(t), text, who), self._dictated)
+
+    def close(self) -> None:
+        """Waits for what is being stored, and then looks for traits."""
+        for ticker in self._ticker:
+            ticker.close()
+        self._lane.shutdown()
+        if self._feelings:
+            self._persona.consolidate()
+        self._check()
+
+    def report_failures(self) -> None:
+        if failures := self.ears.failures if "ears" in vars(self) else []:
+            raise ReplyError(f"{len(failures)} turn(s) could not be transcribed, and were not stored. {failures[0]}")
+
+    def _tick(self) -> bool:
+        self._dictated.tick()
+        return False
+
+    def _transcribe(self, samples: Samples, on_sentence: Callable[[str], None]) -> str:
+        return self._assembly.recogniser.transcribe(samples, self._hint, on_sentence)
+
+    def _spoken(self, utterance: Utterance) -> Turn | None:
+        stages, speech = self.ears.stages, utterance.speech
+        if self._is_echo(text := clean(stages.text)):
+            stages.abandon()
+            return None
+        speaker = self._speakers.identify(partial(self._speakers.voiceprint, speech))
+        with self._memory.store.reading() as db:
+            arousal = tone.arousal(speech, text, turns.recent_loudness(db))
+        return self._turn(
+            Heard(utterance.start, self._time_at(utterance.start), text, speaker, utterance, arousal), stages
+        )
+
+    def _turn(self, heard: Heard, stages: Stages[Recalled]) -> Turn | None:
+        """Only the wearer is told what the memory holds."""
+        if not (is_own := heard.speaker == WEARER):
+            stages.abandon()
+        found = stages.finish() if is_own else Recalled()
+        if found is None or not words(heard.text):
+            return None
+        question = sort_out(heard.text).question if is_own else ""
+        self._keeping.append(kept := self._lane.submit(self._keep, heard, question))
+        told = (found.facts, found.persona, found.schemas, found.context)
+        return Turn(
+            heard.t, heard.text, heard.speaker, heard.arousal, *told, kept, partial(self._answer, question, found)
+        )
+
+    def _keep(self, heard: Heard, question: str) -> Kept:
+        kept = self._keeper.keep(heard)
+        self._finder.learn(question)
+        self._refresh()
+        return kept
+
+    def _refresh(self) -> None:
+        """Loads the index again now, and not inside the next turn. The recogniser learns the names in use."""
+        self._finder.routes()
+        names = [name for name in (*self._speakers.known(), *self._persona.objects()) if name != WEARER]
+        cues = watch_list(self._memory.loops()[::-1])[:_HINTED_CUES]
+        spelt = dict.fromkeys([*(name.title() for name in names[:_HINTED_NAMES]), *cues])
+        self._hint = ", ".join(spelt) + "." * bool(spelt)
+
+    def _answer(self, question: str, found: Recalled) -> str | None:
+        if not question:
+            return None
+        config = self._assembly.config
+        if config.voice.answers == "model":
+            text = answers.worded(self._assembly.chats[config.assistant.model], question, found, date.today())
+        else:
+            text = answers.quoted(self._memory, question, found, date.today())
+        self._last_answer = (time.time(), text)
+        return text
+
+    def _is_echo(self, text: str) -> bool:
+        with closing(self._assembly.inbox(self._memory).record) as record:
+            said = [self._last_answer, *((one.raised, one.text) for one in record.proposals()[:3])]
+        lately = [words(spoken) for when, spoken in said if time.time() - when <= _ECHO_S]
+        return any(SequenceMatcher(None, words(text), spoken, False).ratio() >= _ECHO for spoken in lately)
+
+    def _time_at(self, t: float) -> datetime:
+        return (self._began + timedelta(seconds=t) if self._began else datetime.now()).replace(microsecond=0)
+
+    def _check(self) -> None:
+        """Raises what stopped an earlier turn from being stored."""
+        while self._keeping and self._keeping[0].done():
+            self._keeping.pop(0).result()
+
+
+def _checked(text: str) -> str:
+    if len(text) > _LONGEST_TURN:
+        raise InputError(f"A turn is over {_LONGEST_TURN:,} characters long. End it sooner.")
+    return clean(text)

@@ -1,0 +1,64 @@
+"""The memory's work in a turn, in the three steps that the stages call for: facts and persona, found jointly."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memopro.memory.memory import Memory
+from memopro.memory.persona import Node, Persona
+from memopro.memory.pool import Finder, Pool
+from memopro.memory.retrievers import Hit
+from memopro.memory.routes import Match
+from memopro.models.prompts import render
+from memopro.voice.sentences import sort_out
+
+PROMPTS = Path(__file__).with_name("prompts")
+_FACT_CHARS = 240  # five such facts and a full persona stay under 450 tokens
+
+
+@dataclass(frozen=True)
+class Recalled:
+    facts: tuple[Hit, ...] = ()
+    persona: tuple[Node, ...] = ()
+    schemas: tuple[str, ...] = ()
+    context: str = ""
+    """The facts and the persona, as part of a prompt."""
+    pool: Pool | None = None
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class _Matched:
+    match: Match
+    feelings: list[Node]
+    revision: int
+
+
+class Recalling:
+    """With no persona, it finds facts alone."""
+
+    def __init__(self, memory: Memory, finder: Finder, persona: Persona | None, k: int) -> None:
+        self._memory, self._finder, self._persona, self._k = memory, finder, persona, k
+
+    def match(self, text: str) -> _Matched:
+        revision, feelings = self._memory.store.revision(), self._persona.feelings_in(text) if self._persona else []
+        return _Matched(self._finder.match(sort_out(text).question or text), feelings, revision)
+
+    def anticipate(self, matched: _Matched) -> tuple[_Matched, Pool, list[Node]]:
+        return matched, self._finder.pool(matched.match, self._k), self._persona.traits() if self._persona else []
+
+    def search(self, pools: tuple[_Matched, Pool, list[Node]]) -> Recalled:
+        matched, pool, traits = pools
+        facts, persona = tuple(self._finder.rank(pool, self._k)), (*matched.feelings, *traits)
+        lines = [f"{hit.entry.time:%Y-%m-%d} {shortened(hit.entry.line)}" for hit in facts]
+        context = render(PROMPTS / "context.txt", facts=lines, persona=persona)[0].text
+        return Recalled(facts, persona, pool.schemas, context, pool, matched.revision)
+
+    def is_current(self, result: Recalled) -> bool:
+        return result.revision == self._memory.store.revision()
+
+    def at_once(self, text: str) -> Recalled:
+        return self.search(self.anticipate(self.match(text)))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _FACT_CHARS else text[:_FACT_CHARS].rsplit(" ", 1)[0] + "…"

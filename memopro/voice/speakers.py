@@ -1,0 +1,77 @@
+"""The voices that the owner has introduced, and which of them is speaking."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from memopro.errors import InputError
+from memopro.memory.entry import OBSERVERS
+from memopro.memory.readers.text import clean
+from memopro.memory.store import Store, pack, unpack
+from memopro.models.embedder import Vectors, unit
+from memopro.models.recogniser import RATE, Samples
+from memopro.models.voice_activity import FRAME
+
+WEARER, UNKNOWN = "me", "unknown"
+LEAST_S, MOST_S = 3, 120  # of speech to learn a voice from
+_LONGEST_NAME = 60
+_HISS = 0.05  # noise moves a voiceprint, so a voice is learnt both with and without some
+
+
+class Speakers:
+    def __init__(self, store: Store, voiceprint: Callable[[Samples], Vectors], same_voice: float) -> None:
+        self._store, self.voiceprint, self.same_voice = store, voiceprint, same_voice
+
+    def known(self) -> dict[str, float]:
+        """Each name, and the seconds of speech that it was learnt from."""
+        with self._store.reading() as db:
+            return dict(db.execute("SELECT name, seconds FROM voices ORDER BY name"))
+
+    def learn(self, name: str, speech: Samples, source: str) -> str:
+        """More speech under a known name refines its voiceprint. Returns the name as it is stored."""
+        name, seconds = checked_name(name), len(speech) / RATE
+        if seconds < LEAST_S:
+            raise InputError(f"{source} has {seconds:.1f} s of speech, and a voice needs {LEAST_S}. Record some more.")
+        hiss = np.random.default_rng(0).normal(0, _HISS * speech.std(), len(speech)).astype(np.float32)
+        total = unit(self.voiceprint(speech) + self.voiceprint(speech + hiss)) * seconds
+        with self._store.writing(announce=False) as db:
+            if row := db.execute("SELECT * FROM voices WHERE name = ?", [name]).fetchone():
+                name, blob, before = row
+                total, seconds = total + unpack([blob])[0] * before, seconds + before
+            db.execute("INSERT OR REPLACE INTO voices VALUES (?, ?, ?)", [name, pack(unit(total)), seconds])
+        return name
+
+    def voiceprint_of(self, name: str) -> Vectors | None:
+        with self._store.reading() as db:
+            row = db.execute("SELECT voiceprint FROM voices WHERE name = ?", [clean(name)]).fetchone()
+        return unpack(row)[0] if row else None
+
+    def forget(self, name: str) -> None:
+        with self._store.writing(announce=False) as db:
+            if not db.execute("DELETE FROM voices WHERE name = ?", [clean(name)]).rowcount:
+                raise InputError(f'No voice is named "{name}". `memopro voices` lists them.')
+        self._store.scrub()
+
+    def identify(self, voiceprint: Callable[[], Vectors]) -> str:
+        """Until the wearer's own voice is known, any voice that is not another's is taken for it."""
+        with self._store.reading() as db:
+            voices = dict(db.execute("SELECT name, voiceprint FROM voices"))
+        if voices:
+            cosines = unpack(list(voices.values())) @ voiceprint()
+            if cosines.max() >= self.same_voice:
+                return list(voices)[cosines.argmax()]
+        return UNKNOWN if WEARER in voices else WEARER
+
+
+def checked_name(name: str) -> str:
+    name = clean(name)
+    if not 0 < len(name) <= _LONGEST_NAME or name.casefold() in (UNKNOWN, *OBSERVERS):
+        raise InputError(f'"{name[:_LONGEST_NAME]}" cannot name a voice. Give a first name, or {WEARER} for your own.')
+    return WEARER if name.casefold() == WEARER else name
+
+
+def speech_in(chunks: Iterable[Samples], chance: Callable[[Samples], float]) -> Samples:
+    """With its silences cut out."""
+    samples = np.concatenate([np.zeros(0, np.float32), *chunks])
+    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
+    return frames[np.array([chance(frame) >= 0.5 for frame in frames], bool)].ravel()

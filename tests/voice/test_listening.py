@@ -1,0 +1,168 @@
+import json
+
+import numpy as np
+import pytest
+from fakes import ScriptedChat, new_memory, note, open_texts, tell
+from listeners import conversation, needs_espeak, scripted_assembly, talk
+
+from eval.speech import say, silence
+from memopro.errors import InputError, ReplyError
+from memopro.memory.readers import read_path
+from memopro.models.voice_activity import VoiceActivity
+from memopro.voice.archive import Archive
+from memopro.voice.sentences import Said, sort_out
+from memopro.voice.speakers import speech_in
+
+MAN, WOMAN = "en-us", "en-us+f4"
+WORDS = "Somebody left the garage door open all night."
+
+
+def introduce(assembly, memory, name, voice):
+    sound = say("This is how I usually sound, when I read a few plain sentences aloud.", voice)
+    assembly.speakers(memory).learn(name, speech_in([sound], VoiceActivity().chance), "test")
+
+
+def test_a_statement_opens_a_loop_a_question_is_answered_and_another_closes_it():
+    memory = new_memory()
+    _, asked = talk(memory, "Mend the kettle.", "What about the kettle?")
+    assert (asked.id, asked.answer, open_texts(memory)) == (
+        None,
+        "Today you noted: Mend the kettle.",
+        ["Mend the kettle."],
+    )
+    _, asked, unknown = talk(memory, "Mended the kettle.", "did I mend the kettle", "Where is the giraffe?")
+    assert "Mended the kettle." in asked.answer and open_texts(memory) == []
+    assert unknown.answer == "I have nothing on that."
+
+
+@pytest.mark.parametrize(
+    ("text", "statement", "question"),
+    [
+        ("The tap drips. Where is the wrench?", "The tap drips.", "Where is the wrench?"),
+        ("where did i leave my keys", "", "where did i leave my keys"),
+        ("Tell me what Dr. Lee said.", "", "Tell me what Dr. Lee said."),
+        ("Can you remind me to water the fern?", "I need to water the fern.", ""),
+        ("Remember that the spare key is in the shed.", "The spare key is in the shed.", ""),
+        ("When I get home I must call Ann.", "When I get home I must call Ann.", ""),
+        ("Have to buy milk.", "Have to buy milk.", ""),
+        ("Um, okay. Thank you.", "", ""),
+    ],
+)
+def test_questions_are_told_from_statements(text, statement, question):
+    assert sort_out(text) == Said(statement, question)
+
+
+def test_partial_words_give_facts_at_the_end_of_the_turn():
+    tell(memory := new_memory(), note("The keys are in the bowl"), note("The cat is fed"))
+    with conversation(memory) as listening:
+        for partial in ("where", "where are the", "where are the keys"):
+            listening.hear_words(partial)
+        turn = listening.end_turn()
+        assert listening.end_turn() is None
+    assert turn.facts[0].entry.text == "The keys are in the bowl" and "in the bowl" in turn.context
+
+
+def test_a_model_words_the_answer_from_the_facts_and_its_failure_is_no_answer():
+    tell(memory := new_memory(), note("The keys are <image> in the bowl"))
+    assembly = scripted_assembly(**{"voice.answers": "model"})
+    assembly.chats["writer"] = model = ScriptedChat("In the bowl.", ReplyError("cut off"))
+    with conversation(memory, assembly) as listening:
+        assert listening.end_turn("Where are the keys?").answer == "In the bowl."
+        with pytest.raises(ReplyError):
+            _ = listening.end_turn("Where are the keys?").answer
+    assert "‹image› in the bowl" in model.asked[0][0][-1].text
+
+
+def test_silence_and_noise_store_nothing():
+    noise = np.random.default_rng(0).normal(0, 0.1, 48_000).astype(np.float32)
+    hum = np.sin(np.arange(48_000) / 6, dtype=np.float32) / 4
+    with conversation(memory := new_memory()) as listening:
+        assert listening.spoken(np.concatenate([silence(2), noise, hum, silence(1)]), "Mend the words.") == []
+    assert list(memory.entries()) == []
+
+
+@needs_espeak
+def test_a_short_pause_keeps_a_turn_going_and_a_long_one_ends_it():
+    half = np.trim_zeros(say("The garage door", MAN, pause_s=0).round(2))
+    with conversation(new_memory()) as listening:
+        assert len(listening.spoken(np.concatenate([half, silence(0.3), half, silence(1)]), "One.")) == 1
+        assert len(listening.spoken(np.concatenate([half, silence(0.9), half, silence(1)]), "Two.")) == 2
+
+
+@needs_espeak
+def test_a_turn_that_cannot_be_transcribed_is_an_error_and_the_next_is_heard():
+    with conversation(new_memory()) as listening:
+        assert listening.spoken(say(WORDS, MAN), ReplyError("ran on")) == []
+        assert len(listening.spoken(say(WORDS, MAN), WORDS)) == 1
+    with pytest.raises(ReplyError, match="1 turn"):
+        listening.report_failures()
+
+
+@needs_espeak
+def test_its_own_answer_is_not_taken_for_the_wearers_words():
+    tell(memory := new_memory(), note("Mend the kettle"))
+    with conversation(memory) as listening:
+        answer = listening.end_turn("What about the kettle?").answer
+        assert listening.spoken(say(WORDS, MAN), answer) == []
+
+
+@needs_espeak
+def test_anothers_words_open_and_close_nothing_even_after_an_export(tmp_path):
+    memory, assembly = new_memory(), scripted_assembly()
+    introduce(assembly, memory, "Me", MAN)
+    with conversation(memory, assembly) as listening:
+        turns = listening.spoken(say(WORDS, MAN), "Mend the tap.")
+        turns += listening.spoken(say(WORDS, WOMAN), "Mend the bicycle.")
+        introduce(assembly, memory, "Ann", WOMAN)
+        turns += listening.spoken(say(WORDS, WOMAN), "Mended the tap. Where is the tap?")
+    assert [turn.speaker for turn in turns] == ["me", "unknown", "Ann"]
+    assert (turns[2].facts, turns[2].answer, open_texts(memory)) == ((), None, ["Mend the tap."])
+    assert assembly.recogniser.hints[-1] == "tap."
+    (tmp_path / "all.jsonl").write_text("\n".join(json.dumps(entry.to_json()) for entry in memory.entries()))
+    tell(copy := new_memory(), *read_path(tmp_path / "all.jsonl")[0].notes)
+    assert open_texts(copy) == ["Mend the tap."]
+
+
+@needs_espeak
+def test_loud_and_fast_is_stored_as_more_aroused_and_no_sound_is_kept_unasked():
+    memory, assembly = new_memory(), scripted_assembly()
+    with conversation(memory, assembly) as listening:
+        (calm,) = listening.spoken(say(WORDS, MAN, speed=0.8, level=0.1), WORDS)
+        listening.spoken(say(WORDS, MAN, speed=1.5, level=0.95), WORDS)
+    roused, stored = (archive := Archive(memory, assembly.speakers(memory))).latest(None, 5)
+    assert stored.arousal == calm.arousal < 0.35 < 0.65 < roused.arousal and stored.kept == ()
+    with pytest.raises(InputError, match="--keep waveforms"):
+        archive.waveform(calm.id)
+
+
+@needs_espeak
+def test_turns_are_found_by_background_voice_and_entity_until_those_are_erased(tmp_path):
+    memory = new_memory(tmp_path)
+    assembly = scripted_assembly(**{f"voice.keep_{one}": True for one in ("voiceprints", "backgrounds", "waveforms")})
+    behind = {
+        "tone": lambda n: np.sin(np.arange(n) / 3),
+        "hiss": np.random.default_rng(0).standard_normal,
+        "none": np.zeros,
+    }
+    ids = {}
+    with conversation(memory, assembly) as listening:
+        for name, make in behind.items():
+            for voice, volume in ((MAN, 0.004), (WOMAN, 0.01)):
+                sound = say(WORDS, voice)
+                mixed = (sound + volume * make(len(sound))).astype(np.float32)
+                ids[name, voice] = listening.spoken(mixed, f"I heard the {name}.")[0].id
+    archive = Archive(memory, assembly.speakers(memory))
+
+    def found(turns):
+        return {turn.entry.id for turn in turns}
+
+    for name in ("tone", "hiss"):
+        assert found(archive.like(ids[name, MAN], "background", 9)) == {ids[name, WOMAN]}
+    assert ids["tone", MAN] in (same := found(archive.like(ids["none", MAN], "voiceprint", 9)))
+    assert not same & {ids[name, WOMAN] for name in behind}
+    assert found(archive.latest("Tones", 9)) == {ids["tone", MAN], ids["tone", WOMAN]}
+    memory.correct(ids["tone", MAN], "I heard the bell.")
+    (tmp_path / "turn.flac").write_bytes(waveform := archive.waveform(ids["tone", MAN]))
+    assert found(archive.like(str(tmp_path / "turn.flac"), "background", 9)) == {ids["tone", MAN], ids["tone", WOMAN]}
+    assert archive.erase(["waveform"]) == 6
+    assert not any(waveform[9000:9040] in file.read_bytes() for file in tmp_path.glob("memory.sqlite*"))

@@ -1,0 +1,79 @@
+from datetime import date
+
+import pytest
+from fakes import WordEmbedder, new_memory, view
+from listeners import KeywordNli, conversation, talk
+
+from memopro.agent.conversation import toned_round
+from memopro.agent.sight import Sight
+from memopro.errors import InputError
+from memopro.memory.persona import Feeling, Persona
+from memopro.proposals.drafts import Evidence
+from memopro.voice.feelings import Feelings
+
+IMPATIENT, ANXIOUS = "Hurry up.", "I'm worried about my meeting with Priya at work."
+
+
+def traits(memory):
+    return [node.text for node in Persona(memory.store).traits()]
+
+
+def test_a_trait_takes_three_conversations_and_the_end_of_the_third():
+    talk(memory := new_memory(), IMPATIENT, IMPATIENT, IMPATIENT)
+    talk(memory, IMPATIENT)
+    with conversation(memory) as listening:
+        assert listening.end_turn(IMPATIENT).id and traits(memory) == []
+    (asked,) = talk(memory, "Where is the kettle?")
+    assert [(node.text, len(node.evidence)) for node in asked.persona] == [("often impatient", 5)]
+
+
+def test_anxiety_about_one_person_comes_back_only_when_they_are_named():
+    memory = new_memory()
+    for _ in range(3):
+        talk(memory, ANXIOUS)
+    named, general = talk(memory, "When do I see Priya?", "What meetings do I have at work?")
+    assert ([node.text for node in named.persona], general.persona) == (["anxious about priya"], ())
+    talk(memory, "I'm worried about the rent.")
+    assert traits(memory) == ["often anxious"]
+
+
+def test_a_question_is_stored_only_as_the_evidence_of_a_feeling_and_is_never_an_answer():
+    shown, asked = talk(new_memory(), "Will the printer hurry up?", "What of the printer?")
+    assert shown.id and (asked.id, asked.answer) == (None, "I have nothing on that.")
+
+
+def test_the_owner_deletes_a_node_or_its_evidence():
+    memory = new_memory()
+    ids = [talk(memory, IMPATIENT, ANXIOUS)[0].id for _ in range(3)]
+    persona = Persona(memory.store)
+    memory.forget(ids[:1])
+    assert traits(memory) == []
+    persona.forget([node.id for node in persona.feelings_in("Priya")])
+    assert [node.text for node in persona.nodes()] == ["impatient for a moment"]
+    with pytest.raises(InputError, match="no node"):
+        persona.forget(["cheerful"])
+    persona.forget(None)
+    talk(memory, IMPATIENT)
+    assert (traits(memory), len(list(memory.entries()))) == ([], 6)
+
+
+def test_another_speakers_feelings_are_not_the_wearers():
+    with conversation(memory := new_memory()) as listening:
+        listening.end_turn(ANXIOUS, speaker="Ann")
+    assert Persona(memory.store).nodes() == []
+
+
+def test_a_feeling_has_its_object_and_cause_and_tone_decides_words_that_only_lean():
+    feelings = Feelings(WordEmbedder(), KeywordNli())
+    assert feelings.read("I'm worried about my boss because she never replies.", None) == Feeling(
+        "anxious", "boss", "my boss because she never replies"
+    )
+    leaning = "Faster, stop wasting time."
+    assert (feelings.read(leaning, 0.3), feelings.read(leaning, 0.9).emotion) == (None, "impatient")
+
+
+def test_the_generator_is_told_only_of_feelings_that_bear_on_its_evidence():
+    talk(memory := new_memory(), ANXIOUS, "Mend the lamp for Priya.", "Mend the tap.")
+    _, lamp, tap = (Evidence(entry.text, (entry,), "thing") for entry in memory.entries())
+    asked = [toned_round(Persona(memory.store), view(), Sight(), one, [], date.min)[-1].text for one in (lamp, tap)]
+    assert ["anxious about priya" in text for text in asked] == [True, False]
