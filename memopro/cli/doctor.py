@@ -1,8 +1,9 @@
 """`doctor`: do the configured models answer?"""
 
 from dataclasses import asdict
+from typing import Annotated
 
-from typer import Exit
+from typer import Exit, Option
 
 from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble
 from memopro.cli.output import result

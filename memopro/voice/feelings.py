@@ -51,7 +51,8 @@ _KIN = re.compile(
 )
 _NO_OBJECT = frozenset(
     stems(
-        "can time day today tomorrow yesterday tonight morning evening week ages forever goodness god sake point patience "
+        "can time day today tomorrow yesterday tonight morning evening week ages forever goodness "
+        "god sake point patience "
         "thing things everything nothing something anything ugh oh come hurry get go move wait waiting take taking "
         "make feel keep rush lot bit mad sick tired fed nerves heart wall moon love hate miss worry worried dread "
         "stress stressed panic nervous anxious sad happy angry annoyed slow long longer low alone empty lonely"
