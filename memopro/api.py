@@ -111,6 +111,8 @@ class Listener:
 
     def close(self) -> None:
         """Ends any turn in hand, and waits until all are stored."""
+        if self._listening.has_ended:
+            return
         with closing(self._listening):
             self._listening.end_turn()
         self._listening.report_failures()

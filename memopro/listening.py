@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, datetime, timedelta
 from difflib import SequenceMatcher
@@ -36,8 +36,8 @@ log = logging.getLogger(__name__)
 
 _TICK_S, _LONGEST_TURN = 0.01, 5000
 _HINTED_NAMES, _HINTED_CUES = 8, 12
-# The microphone hears what memopro itself says aloud. A turn this like something said this lately is that.
-_ECHO, _ECHO_S = 0.8, 60
+# The microphone hears what a watch says aloud. A turn this like a reminder this recent is that.
+_ECHO, _ECHO_S = 0.85, 30
 
 
 class Listening:
@@ -52,8 +52,8 @@ class Listening:
         name = (began or datetime.now()).isoformat()
         self._keeper = Keeper(memory, name, self._speakers, self._feelings, config.voice)
         # One lane for searching and storing, so that a question always sees the statement before it.
-        self._lane, self._keeping = ThreadPoolExecutor(1, "listening"), list[Future[Kept]]()
-        self._started, self._last_answer = time.monotonic(), (0.0, "")
+        self._lane, self._unstored = ThreadPoolExecutor(1, "listening"), list[Exception]()
+        self._started, self.has_ended = time.monotonic(), False
         self._dictated, self._ticker = Stages(self._recalling, time.monotonic, self._lane), list[Chore]()
         self._hint = ""
 
@@ -83,11 +83,12 @@ class Listening:
 
     def hear(self, samples: Samples, partials: bool = True) -> Iterator[Turn]:
         """Each turn that ends in this sound."""
-        self._check()
+        self._check_open()
         yield from filter(None, map(self._spoken, self.ears.hear(samples, partials)))
 
     def hear_words(self, text: str) -> None:
         """From another recogniser. The silence is counted from the last change in its words."""
+        self._check_open()
         if words(text := _checked(text)) != words(self._dictated.text):
             self._ticker = self._ticker or [Chore(self._tick, _TICK_S)]
             self._dictated.speech()
@@ -96,26 +97,32 @@ class Listening:
 
     def end_turn(self, text: str | None = None, speaker: str | None = None) -> Turn | None:
         """Of the words in hand, or else of the sound."""
-        self._check()
+        self._check_open()
+        who = speaker if speaker in (None, UNKNOWN) else checked_name(str(speaker))
         if text is None and self._dictated.stage is Stage.idle:
-            return next(map(self._spoken, self.ears.flush()), None) if "ears" in vars(self) else None
-        who = UNKNOWN if speaker == UNKNOWN else checked_name(speaker or WEARER)
+            return next((self._spoken(one, who) for one in self.ears.flush()), None) if "ears" in vars(self) else None
         self._dictated.words(text := self._dictated.text if text is None else _checked(text))
         t = time.monotonic() - self._started
-        return self._turn(Heard(t, self._time_at(t), text, who), self._dictated)
+        return self._turn(Heard(t, self._time_at(t), text, who or WEARER), self._dictated)
 
     def close(self) -> None:
         """Waits for what is being stored, and then looks for traits."""
+        self.has_ended = True
         for ticker in self._ticker:
             ticker.close()
         self._lane.shutdown()
         if self._feelings:
             self._persona.consolidate()
-        self._check()
+        if self._unstored:
+            raise self._unstored[0]
 
     def report_failures(self) -> None:
         if failures := self.ears.failures if "ears" in vars(self) else []:
             raise ReplyError(f"{len(failures)} turn(s) could not be transcribed, and were not stored. {failures[0]}")
+
+    def _check_open(self) -> None:
+        if self.has_ended:
+            raise InputError("This conversation has ended. Start another.")
 
     def _tick(self) -> bool:
         self._dictated.tick()
@@ -124,12 +131,13 @@ class Listening:
     def _transcribe(self, samples: Samples, on_sentence: Callable[[str], None]) -> str:
         return self._assembly.recogniser.transcribe(samples, self._hint, on_sentence)
 
-    def _spoken(self, utterance: Utterance) -> Turn | None:
+    def _spoken(self, utterance: Utterance, speaker: str | None = None) -> Turn | None:
         stages, speech = self.ears.stages, utterance.speech
         if self._is_echo(text := clean(stages.text)):
+            log.info("Left out, as the echo of a reminder: %s", text)
             stages.abandon()
             return None
-        speaker = self._speakers.identify(partial(self._speakers.voiceprint, speech))
+        speaker = speaker or self._speakers.identify(partial(self._speakers.voiceprint, speech))
         with self._memory.store.reading() as db:
             arousal = tone.arousal(speech, text, turns.recent_loudness(db))
         return self._turn(
@@ -144,16 +152,21 @@ class Listening:
         if found is None or not words(heard.text):
             return None
         question = sort_out(heard.text).question if is_own else ""
-        self._keeping.append(kept := self._lane.submit(self._keep, heard, question))
+        kept = self._lane.submit(self._keep, heard, question)
         told = (found.facts, found.persona, found.schemas, found.context)
         return Turn(
             heard.t, heard.text, heard.speaker, heard.arousal, *told, kept, partial(self._answer, question, found)
         )
 
     def _keep(self, heard: Heard, question: str) -> Kept:
-        kept = self._keeper.keep(heard)
-        self._finder.learn(question)
-        self._refresh()
+        """A failure must not cost the next turn, so it is raised to whoever asks for this one, and at the end."""
+        try:
+            kept = self._keeper.keep(heard)
+            self._finder.learn(question)
+            self._refresh()
+        except Exception as error:
+            self._unstored.append(error)
+            raise
         return kept
 
     def _refresh(self) -> None:
@@ -169,25 +182,16 @@ class Listening:
             return None
         config = self._assembly.config
         if config.voice.answers == "model":
-            text = answers.worded(self._assembly.chats[config.assistant.model], question, found, date.today())
-        else:
-            text = answers.quoted(self._memory, question, found, date.today())
-        self._last_answer = (time.time(), text)
-        return text
+            return answers.worded(self._assembly.chats[config.assistant.model], question, found, date.today())
+        return answers.quoted(self._memory, question, found, date.today())
 
     def _is_echo(self, text: str) -> bool:
         with closing(self._assembly.inbox(self._memory).record) as record:
-            said = [self._last_answer, *((one.raised, one.text) for one in record.proposals()[:3])]
-        lately = [words(spoken) for when, spoken in said if time.time() - when <= _ECHO_S]
-        return any(SequenceMatcher(None, words(text), spoken, False).ratio() >= _ECHO for spoken in lately)
+            lately = [one.text for one in record.proposals()[:3] if time.time() - one.raised <= _ECHO_S]
+        return any(SequenceMatcher(None, words(text), words(said), False).ratio() >= _ECHO for said in lately)
 
     def _time_at(self, t: float) -> datetime:
         return (self._began + timedelta(seconds=t) if self._began else datetime.now()).replace(microsecond=0)
-
-    def _check(self) -> None:
-        """Raises what stopped an earlier turn from being stored."""
-        while self._keeping and self._keeping[0].done():
-            self._keeping.pop(0).result()
 
 
 def _checked(text: str) -> str:

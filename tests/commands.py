@@ -23,6 +23,7 @@ def sensible(body):
         "You guard": f"open | {item[1]}" if (item := re.search(r"(\d+)\. .*drips", text)) else "no | NONE",
         "From memory": "seen | Mend the tap." if knows else "no | NO_REMINDER",
         "Answer yes or no": "Yes",
+        "Answer Yes.": "Yes",
     }
     return next((answer for sign, answer in answers.items() if sign in text), "tap")
 

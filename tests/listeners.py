@@ -31,13 +31,13 @@ class ScriptedRecogniser:
 
     def transcribe(self, samples, hint, on_sentence):
         self.hints.append(hint)
-        if isinstance(self.words, Exception):
+        if isinstance(self.words, BaseException):
             raise self.words
         return self.words
 
 
-def scripted_assembly(**settings):
-    assembly = Assembly(Config.load(overrides=settings))
+def scripted_assembly(profile="cpu", **settings):
+    assembly = Assembly(Config.load(profile, settings))
     assembly.recogniser = ScriptedRecogniser()
     assembly.feelings = lambda: Feelings(WordEmbedder(), KeywordNli())
     return assembly

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from memopro.cli import bench, chat, doctor, inbox, loops, memory, notebook, queries, serve, train, voice, watch
+from memopro.cli import bench, chat, doctor, inbox, listen, loops, memory, notebook, queries, serve, train, voice, watch
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
 for command in (
     watch.demo,
     watch.watch,
-    voice.listen,
+    listen.listen,
     memory.remember,
     queries.search,
     queries.cue,

@@ -1,73 +1,16 @@
-"""`listen`, and the commands that show and delete what listening keeps."""
+"""Commands that show and delete what listening keeps."""
 
-import math
-from contextlib import ExitStack, closing, suppress
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, moment_of, opened, opened_notebook
-from memopro.cli.output import passing, remark, result
+from memopro.cli.listen import Keep
+from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened
+from memopro.cli.output import remark, result
 from memopro.errors import InputError
 
-if TYPE_CHECKING:
-    from memopro.outlets.voice import Voice
-    from memopro.voice.turn import Turn
-
 _INTRODUCTION_S = 15
-
-
-class Keep(StrEnum):
-    voiceprints = "voiceprints"
-    backgrounds = "backgrounds"
-    waveforms = "waveforms"
-
-
-def listen(
-    source: Annotated[str, Argument(help="mic, mic:N, a sound file, or a video with sound.")] = "mic",
-    keep: Annotated[list[Keep] | None, Option(help="Also store these for each turn. May be repeated.")] = None,
-    speak: Annotated[bool, Option("--speak", help="Say each answer in the system's voice.")] = False,
-    live: Annotated[bool, Option("--live", help="Play a file at its true pace, as a microphone would.")] = False,
-    seconds: Annotated[float | None, Option(metavar="N", min=1, help="Stop after this much sound.")] = None,
-    now: Annotated[str | None, Option(metavar="TIME", help="When the recording began. [default: now]")] = None,
-    day_first: DayFirst = None,
-    memory: Folder = None,
-    config: Profile = "cpu",
-    settings: Settings = None,
-    as_json: Json = False,
-) -> None:
-    """Remember what is said, and answer questions from memory."""
-    from memopro.assembly import keeping_up
-    from memopro.listening import Listening
-    from memopro.models.bundled import check_voice_extra
-    from memopro.outlets.voice import Voice
-    from memopro.voice.sources import open_sound, up_to
-
-    assembly = assemble(config, [*(settings or []), *(f"voice.keep_{one}=true" for one in keep or [])])
-    check_voice_extra()
-    sound, voice, began = (
-        open_sound(source, live),
-        Voice() if speak else None,
-        moment_of(now, day_first) if now else None,
-    )
-    with ExitStack() as stack:
-        notebook = stack.enter_context(opened_notebook(assembly, memory, create=True))
-        stack.enter_context(closing(keeping_up(notebook)))
-        listening = stack.enter_context(closing(Listening(assembly, notebook.memory, began)))
-        listening.get_ready()
-        _introduce(sound.name if sound.is_live else None, "me" in assembly.speakers(notebook.memory).known())
-        count = 0
-        # Ctrl-C is how a microphone's conversation ends.
-        with suppress(*[KeyboardInterrupt] * (sound.duration is None)):
-            for samples in stack.enter_context(closing(up_to(sound, seconds or math.inf))):
-                for turn in listening.hear(samples, partials=sound.is_live):
-                    count += _show(turn, voice, as_json)
-                passing(listening.ears.stages.text)
-        count += _show(listening.end_turn(), voice, as_json)
-    listening.report_failures()
-    remark(f"Heard {count} turn(s)." if count else "No speech was heard, and nothing was stored.")
 
 
 def voices(
@@ -158,32 +101,6 @@ def persona(
             )
         if not (nodes or forget):
             remark("Nothing has been learnt. Feelings come from `memopro listen`, and traits from three conversations.")
-
-
-def _introduce(live_name: str | None, knows_wearer: bool) -> None:
-    if not knows_wearer:
-        remark("Any strange voice counts as yours, until you run: memopro voices --add me")
-    if live_name:
-        remark(f"Listening to {live_name}. Ctrl-C stops it.")
-
-
-def _show(turn: "Turn | None", voice: "Voice | None", as_json: bool) -> bool:
-    from memopro.report.page import clock
-    from memopro.voice.turn import to_json
-
-    if turn is None:
-        return False
-    passing("")
-    if not as_json:  # at once, since storing takes a moment
-        print_lines = [f"{clock(turn.t)}  {turn.speaker}: {turn.text}", *([f"      {turn.answer}"] * bool(turn.answer))]
-        result(False, {}, "\n".join(print_lines))
-    if voice and turn.answer:
-        voice.say(turn.answer)
-    row = to_json(turn)
-    changes = [f"      [{state}: {loop['text']}]" for state in ("opened", "closed") for loop in row[state]]
-    if as_json or changes:
-        result(as_json, row, "\n".join(changes))
-    return True
 
 
 def _speech_of(source: str, name: str) -> Any:

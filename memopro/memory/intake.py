@@ -13,6 +13,7 @@ from memopro.memory import entries
 from memopro.memory.edits import originals
 from memopro.memory.entry import Entry, Note, Source
 from memopro.memory.store import Db, among, stamp
+from memopro.memory.words import stems
 
 _TYPED = ""
 
@@ -52,6 +53,7 @@ def correct(db: Db, entry: Entry, text: str) -> None:
     """From now on no file owns it, and its file's old line is not read again."""
     decision = db.execute("SELECT state, time FROM rulings WHERE entry = ?", [entry.key]).fetchone()
     turn = db.execute("SELECT * FROM turns WHERE entry = ?", [entry.key]).fetchone()
+    felt = db.execute("SELECT conversation, emotion, about FROM feelings WHERE entry = ?", [entry.key]).fetchone()
     forget(db, [entry])
     ((mark, note),) = _fingerprinted([replace(_as_note(entry), text=text)])
     db.execute("DELETE FROM forgotten WHERE fingerprint = ?", [mark])
@@ -61,6 +63,9 @@ def correct(db: Db, entry: Entry, text: str) -> None:
     db.executemany("INSERT INTO rulings VALUES (?, ?, ?)", [(key, *decision)] if decision else [])
     if turn:  # misheard words are mended, and how they sounded still holds
         db.execute(f"INSERT INTO turns VALUES ({', '.join('?' * len(turn))})", [key, *turn[1:]])
+    if felt:  # but no word that was taken out may stay
+        about = felt[2] if set(stems(felt[2] or "")) <= set(stems(text)) else None
+        db.execute("INSERT INTO feelings VALUES (?, ?, ?, ?, NULL)", [key, *felt[:2], about])
 
 
 def _as_note(entry: Entry) -> Note:

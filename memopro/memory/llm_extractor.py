@@ -153,7 +153,8 @@ def _check_relation(question: Question, text: str) -> None:
 
 def _add(found: Extraction, entries: Sequence[Entry], episode: _Episode) -> None:
     line = dict(enumerate(entries, 1))
-    found.facts.append(Fact("summary", episode.summary, tuple(entries)))
+    if len({entry.is_observed for entry in entries}) == 1:  # or it could pass another's words off as the wearer's
+        found.facts.append(Fact("summary", episode.summary, tuple(entries)))
     found.facts += [Fact("standing", rule.text, (line[rule.line],)) for rule in episode.standing]
     names = [(entity.line, entity_name(entity.name)) for entity in episode.entities]
     for triple in episode.triples:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from memopro.errors import InputError
 from memopro.memory import entries
 from memopro.memory.entry import Entry
+from memopro.memory.phrases import names_of_people
 from memopro.memory.store import Db, Store
 from memopro.memory.words import stems
 
@@ -87,7 +88,7 @@ class Persona:
         """The latest about the entities that it names. Those that a search only expands to bring up none."""
         said = set(stems(text))
         with self._store.reading() as db:
-            return _linked(db, [name for name in _objects(db) if set(stems(name) or [name]) <= said])[:_MOST_FEELINGS]
+            return _linked(db, [name for name in _objects(db) if _is_named(name, said)])[:_MOST_FEELINGS]
 
     def objects(self) -> list[str]:
         """The latest first."""
@@ -105,6 +106,12 @@ class Persona:
             db.execute("DELETE FROM traits WHERE emotion NOT IN (SELECT emotion FROM feelings)")
         self._store.scrub()
         return gone
+
+
+def _is_named(name: str, said: set[str]) -> bool:
+    """In full, or by a first name."""
+    own = stems(name) or [name]
+    return set(own) <= said or (own[0] in said and bool(names_of_people(name.split()[0].title())))
 
 
 def _patterns(db: Db) -> list[str]:

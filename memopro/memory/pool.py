@@ -64,7 +64,7 @@ class Finder:
 
     def learn(self, query: str) -> None:
         """Notes what a question named, from which schemas emerge. It writes, so it comes after the answer."""
-        if not (self._settings.emergence and (named := self.match(query).named)):
+        if not (self._settings.emergence and (named := self.match(query).subjects)):
             return
         try:
             with self._memory.store.writing(announce=False) as db:

@@ -31,6 +31,8 @@ class Match:
     named: tuple[str, ...]
     partly_named: tuple[str, ...]
     """The entities whose names hold one of its words."""
+    subjects: tuple[str, ...]
+    """Those that it names, and for a word that names none, the one whose name is the nearest to it."""
 
 
 class Routes:
@@ -60,7 +62,9 @@ class Routes:
     def match(self, text: str) -> Match:
         named = [self._graph.names[node] for node in self._graph.nodes(names_in(text))]
         partly = {name for stem in stems(text) for name in self._holding.get(stem, ())}
-        return Match(text, tuple(named), tuple(partly))
+        unnamed = set(stems(text)).difference(*map(stems, named)) & self._holding.keys()
+        nearest = [min(self._holding[stem], key=len) for stem in sorted(unnamed)]
+        return Match(text, tuple(named), tuple(partly), tuple(dict.fromkeys([*named, *nearest])))
 
     def activate(self, match: Match, vector: Vectors, related: float) -> tuple[Scores, list[str]]:
         """A weight for each entity, and the schemas that the question was routed to."""
@@ -83,7 +87,7 @@ class Routes:
 
     def _route(self, match: Match, vector: Vectors, cosines: Scores) -> list[int]:
         """A schema that emerged comes before a given one."""
-        named, fits = set(self.schema_of[self._graph.nodes(match.named)].tolist()), {}
+        named, fits = set(self.schema_of[self._graph.nodes(match.subjects)].tolist()), {}
         for schema in range(len(self._given), len(self.schemas)):
             if (members := self.schema_of == schema).any():
                 fits[schema] = float(cosines[members].mean()) + (schema in named)

@@ -14,7 +14,10 @@ from memopro.voice.speakers import UNKNOWN
 
 _ANSWER = Form(max_tokens=200)
 _WHAT_IS_OPEN = re.compile(
-    r"\b(to do|to-do list|unfinished|still open|outstanding|forgetting|on my list)( today| next| now)?\W*$", re.I
+    r"\bwhat(?: else)?(?: (?:do|have) i (?:still )?(?:have|need|got) (?:left )?to do| (?:am i forgetting|should i do)"
+    r"|(?:'s| is| are) (?:still )?(?:open|unfinished|outstanding|left to do|(?:on )?my (?:to.do list|list|tasks)))"
+    r"(?: today| tomorrow| next| now| this week)?\W*$",
+    re.IGNORECASE,
 )
 _MOST_LOOPS = 3
 NOTHING = "I have nothing on that."

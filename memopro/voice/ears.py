@@ -75,12 +75,10 @@ class Ears(Generic[Result]):
             self._update_words(is_final=False)
 
     def flush(self) -> Iterator[Utterance]:
-        """Ends the turn in hand."""
-        try:
-            is_speech = sum(self._voiced) >= _LEAST_FRAMES and (self._is_transcribed() or self._update_words(True))
-            frames, voiced = self._frames, self._voiced
-        finally:
-            self._frames, self._voiced, self._transcribed = [], [], 0
+        """Ends the turn in hand. If that is interrupted, it is still in hand."""
+        is_speech = sum(self._voiced) >= _LEAST_FRAMES and (self._is_transcribed() or self._update_words(True))
+        frames, voiced = self._frames, self._voiced
+        self._frames, self._voiced, self._transcribed = [], [], 0
         if not (is_speech and self.stages.text):
             self.stages.abandon()
             return

@@ -44,6 +44,9 @@ _BECAUSE = re.compile(
 )
 _OBJECT = re.compile(r"\b(?:about|of|with|at|over|for|to)\s+([^.?!,]+)", re.I)
 _DETERMINED = re.compile(r"\b(?:the|this|these|my|our)\s+([^.?!,]+)", re.I)
+_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? ")
+# Where a name has no capital to show it, or opens the sentence.
+_COMPANY = re.compile(r"(?:\b(?:with|around|seeing) |^(?=\w+ (?:makes|scares|worries|annoys) me))(\w+)", re.I)
 _KIN = re.compile(
     r"\b(?:my|our|the) (boss|manager|colleague|landlord|neighbou?rs?|teacher|doctor|friend|partner|wife|husband|"
     r"mum|mom|mother|dad|father|parents|brother|sister|son|daughter|grandmother|grandfather)\b",
@@ -51,6 +54,7 @@ _KIN = re.compile(
 )
 _NO_OBJECT = frozenset(
     stems(
+        "yeah um uh ok okay hmm honestly seriously jeez gosh wow "
         "can time day today tomorrow yesterday tonight morning evening week ages forever goodness "
         "god sake point patience "
         "thing things everything nothing something anything ugh oh come hurry get go move wait waiting take taking "
@@ -101,8 +105,9 @@ def _tone_agrees(emotion: str, arousal: float | None) -> bool:
 
 def _about(text: str) -> str | None:
     """A person comes first: "anxious about my meeting with Sam at work" is about neither meetings nor work."""
-    if people := [name for name in names_of_people(text) if not set(stems(name)) <= _NO_OBJECT]:
-        return people[0]
+    for name in (*names_of_people(_TITLE.sub("of ", text)), *_COMPANY.findall(text)):
+        if not set(stems(name)) <= _NO_OBJECT:
+            return name.casefold()
     if kin := _KIN.search(text):
         return kin[1].casefold()
     for part in (*_OBJECT.findall(text), *_DETERMINED.findall(text)):

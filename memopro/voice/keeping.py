@@ -48,22 +48,36 @@ class Keeper:
 
     def keep(self, heard: Heard) -> Kept:
         """A question is stored only as the evidence of a feeling. A statement is on disk before that is looked for."""
-        statement = sort_out(heard.text).statement
-        entry = self._store(heard, statement) if statement else None
-        is_own = heard.speaker == WEARER
-        feeling = self._feelings.read(heard.text, heard.arousal) if self._feelings and is_own else None
-        if feeling and (entry := entry or self._store(heard, heard.text)):
-            Persona(self._memory.store).feel(entry, self._conversation, feeling)
+        said = sort_out(heard.text)
+        entry = self._store(heard, said.statement, "statement") if said.statement else None
+        feeling = self._feel(heard, said.statement, entry) if entry else None
+        if not feeling and (rest := said.question if said.statement else heard.text):
+            feeling = self._feel(heard, rest, None)
+        entry = entry or self._find(heard, "question")
         loops = self._memory.loops() if entry else []
         opened = tuple(loop for loop in loops if loop.is_open and entry in loop.entries)
         return Kept(entry, feeling, opened, tuple(loop for loop in loops if loop.closed_by == entry))
 
-    def _store(self, heard: Heard, text: str) -> Entry | None:
-        """None if the same turn of the same dated recording was once forgotten."""
-        name, is_overheard = digest([self._conversation, heard.t, text])[:8], heard.speaker != WEARER
-        note = Note(text, name, heard.time, speaker=heard.speaker if is_overheard else None, overheard=is_overheard)
-        self._memory.remember([[Source(None, (note,))]], heard.time)
-        entry = next(iter(self._memory.find([name])), None)
+    def _feel(self, heard: Heard, text: str, entry: Entry | None) -> Feeling | None:
+        feeling = self._feelings.read(text, heard.arousal) if self._feelings and heard.speaker == WEARER else None
+        if feeling and (entry := entry or self._store(heard, text, "question")):
+            Persona(self._memory.store).feel(entry, self._conversation, feeling)
+        return feeling
+
+    def _name(self, heard: Heard, part: str) -> str:
+        """Not from its words, which a second hearing of the same recording may spell otherwise."""
+        return digest([self._conversation, heard.t, part])[:10]
+
+    def _find(self, heard: Heard, part: str) -> Entry | None:
+        return next(iter(self._memory.find([self._name(heard, part)])), None)
+
+    def _store(self, heard: Heard, text: str, part: str) -> Entry | None:
+        """None if the same words of the same dated recording were once forgotten."""
+        if not self._find(heard, part):
+            speaker = None if heard.speaker == WEARER else heard.speaker
+            note = Note(text, self._name(heard, part), heard.time, speaker=speaker, overheard=bool(speaker))
+            self._memory.remember([[Source(None, (note,))]], heard.time)
+        entry = self._find(heard, part)
         if entry and heard.utterance and heard.arousal is not None:
             sound = self._sound(heard.utterance, heard.text, heard.arousal)
             with self._memory.store.writing(announce=False) as db:

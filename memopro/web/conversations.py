@@ -20,7 +20,7 @@ _GONE = "There is no such conversation. One ends after a minute with no sound. S
 class Conversation:
     def __init__(self, listening: Listening) -> None:
         self._listening, self._resampler, self._lock = listening, Resampler(), threading.Lock()
-        self._last_heard, self._has_ended = time.monotonic(), False
+        self._last_heard = time.monotonic()
 
     @property
     def is_abandoned(self) -> bool:
@@ -28,7 +28,7 @@ class Conversation:
 
     def hear(self, sound: bytes, rate: int) -> dict[str, Any]:
         with self._lock:
-            if self._has_ended:
+            if self._listening.has_ended:
                 raise RefusedError(404, _GONE)
             ears, failed = self._listening.ears, len(self._listening.ears.failures)
             try:
@@ -40,7 +40,6 @@ class Conversation:
 
     def end(self) -> dict[str, Any]:
         with self._lock, closing(self._listening):
-            self._has_ended = True
             return {"turns": [to_json(turn)] if (turn := self._listening.end_turn()) else []}
 
 

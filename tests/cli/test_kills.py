@@ -44,7 +44,7 @@ def home(memopro, tmp_path):
         if process.exitcode != -9:
             pytest.fail(f"{words} never came to {moment}")
 
-    with MockServer(lambda body: "Yes" if "Answer Yes." in str(body) else sensible(body)) as server:
+    with MockServer(sensible) as server:
         use = ["--config", str(served_profile(tmp_path, server.url)), "--memory", str(folder := tmp_path / "m")]
         (folder / "notebook/notes").mkdir(parents=True)
         (folder / "notebook/notes/a.md").write_text(f"- The shed is red.\n- {SECRET}\n")

@@ -12,8 +12,8 @@ from memopro.voice.sound import encoded
 
 pytestmark = [pytest.mark.models, needs_espeak]
 
-TASK = "The rear brake light on my motorcycle is out, and I have to fix it."
-DONE = "I replaced the motorcycle's brake light, and it works again."
+TASK = "The rear brake light on my motorcycle is out and needs fixing."
+DONE = "I replaced the motorcycle's brake light and it works again."
 
 
 def recording(path, *sounds):
@@ -66,7 +66,7 @@ def test_tone_backgrounds_and_schemas(memopro, tmp_path):
     ticket, visa = say("The ticket is on the fridge.", "cori"), say("My visa came by post.")
     tone = [one + np.sin(np.arange(len(one)) / 2, dtype=np.float32) / 40 for one in (ticket, visa)]
     sounds = [say(words, speed=0.8, level=0.08), say(words, speed=1.4, level=0.95), *tone]
-    asking = [say("Where are my passport, my ticket and my visa?")] * 3 + [say("Where is the ticket?")]
+    asking = [say("Where did I put my passport and my ticket and my visa?")] * 3 + [say("Where is the ticket?")]
     turns = rows(memopro("listen", recording(tmp_path / "a.flac", *sounds, *asking), "--keep", "backgrounds", *use))
     arousal = {turn["id"]: turn["arousal"] for turn in rows(memopro("heard", *use))}
     assert arousal[turns[1]["id"]] - arousal[turns[0]["id"]] > 0.3

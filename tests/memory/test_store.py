@@ -8,10 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from fakes import RuleExtractor, WordEmbedder, new_memory, note, open_texts, tell
+from fakes import RuleExtractor, WordEmbedder, new_finder, new_memory, note, open_texts, tell
 
 from memopro.errors import InputError, MemoproError
-from memopro.memory.retrievers import GraphRetriever
 from memopro.memory.store import Store
 
 YEAR = [note("Mend the tap", 300), note("Mend the gate", 200), note("Mended the tap", 100)]
@@ -22,7 +21,7 @@ KILLED = """
 import os, sys
 from pathlib import Path
 sys.path[:0] = sys.argv[3:]
-from fakes import new_memory, tell
+from fakes import new_finder, new_memory, tell
 from test_store import YEAR
 import memopro.memory.indexer
 memopro.memory.indexer._BATCH = 16
@@ -65,7 +64,7 @@ def test_a_full_disk_is_one_line_and_loses_nothing(tmp_path, spare_pages):
 
 
 def test_a_reader_works_beside_two_writers_and_sees_all_that_they_wrote(tmp_path):
-    reader = GraphRetriever(new_memory(tmp_path), 5)
+    reader = new_finder(new_memory(tmp_path))
 
     def write(name):
         memory = new_memory(tmp_path)

@@ -1,4 +1,6 @@
 import json
+import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -45,6 +47,18 @@ def test_a_statement_opens_a_loop_a_question_is_answered_and_another_closes_it()
         ("Remember that the spare key is in the shed.", "The spare key is in the shed.", ""),
         ("When I get home I must call Ann.", "When I get home I must call Ann.", ""),
         ("Have to buy milk.", "Have to buy milk.", ""),
+        ("Remind me when I get home to water the fern.", "I need to water the fern when I get home.", ""),
+        ("Remind me when I have to leave.", "", "Remind me when I have to leave."),
+        ("The tap leaks, can you remind me to fix it?", "The tap leaks. I need to fix it.", ""),
+        ("I need milk, okay?", "I need milk.", ""),
+        ("I fixed the tap, what else is open?", "I fixed the tap.", "what else is open?"),
+        ("I met Ann, who is a vet.", "I met Ann, who is a vet.", ""),
+        ("did the plumber call", "", "did the plumber call"),
+        ("Did the dishes today.", "Did the dishes today.", ""),
+        ("is sam coming on friday", "", "is sam coming on friday"),
+        ("who took the ladder", "", "who took the ladder"),
+        ("Remember that time we went to Rome?", "", "Remember that time we went to Rome?"),
+        ("Note that down.", "", ""),
         ("Um, okay. Thank you.", "", ""),
     ],
 )
@@ -99,11 +113,42 @@ def test_a_turn_that_cannot_be_transcribed_is_an_error_and_the_next_is_heard():
 
 
 @needs_espeak
-def test_its_own_answer_is_not_taken_for_the_wearers_words():
-    tell(memory := new_memory(), note("Mend the kettle"))
-    with conversation(memory) as listening:
-        answer = listening.end_turn("What about the kettle?").answer
-        assert listening.spoken(say(WORDS, MAN), answer) == []
+def test_a_reminder_said_aloud_is_not_taken_for_the_wearers_words(tmp_path):
+    memory, assembly = new_memory(tmp_path), scripted_assembly()
+    with closing(assembly.inbox(memory).record) as record, record.writing():
+        record.change(record.add("Mend the kettle, as it leaks.", "kettle", "sight"), raised=time.time())
+    with conversation(memory, assembly) as listening:
+        assert listening.spoken(say(WORDS, MAN), "Mend the kettle as it leaks.") == []
+        assert listening.spoken(say(WORDS, MAN), "Mended the kettle, as it leaked.")
+
+
+@needs_espeak
+def test_a_turn_outlives_an_interruption_and_may_be_given_its_speaker():
+    with conversation(memory := new_memory()) as listening:
+        with pytest.raises(KeyboardInterrupt):
+            listening.spoken(say(WORDS, MAN), KeyboardInterrupt())
+        listening.spoken(silence(0), "Mend the bicycle.")
+        assert listening.end_turn(speaker="Sam").speaker == "Sam"
+    assert ([entry.line for entry in memory.entries()], open_texts(memory)) == (["Sam: Mend the bicycle."], [])
+    with pytest.raises(InputError, match="has ended"):
+        listening.end_turn("More.")
+
+
+def test_a_turn_that_cannot_be_read_costs_no_other_and_is_raised_at_the_end():
+    memory = new_memory()
+    extract, failures = memory.extractor.extract, [ReplyError("down")]
+
+    def once_down(*arguments):
+        if failures:
+            raise failures.pop()
+        return extract(*arguments)
+
+    memory.extractor.extract = once_down
+    with pytest.raises(ReplyError, match="down"):
+        talk(memory, "Mend the tap.", "Mend the gate.")
+    assert open_texts(memory) == ["Mend the tap.", "Mend the gate."]
+    mine, other = talk(memory, "What do I have to do tomorrow?", "Is the pharmacy still open?")
+    assert (mine.answer, other.answer) == ("2 open. Mend the gate. Mend the tap.", "I have nothing on that.")
 
 
 @needs_espeak

@@ -77,3 +77,26 @@ def test_the_generator_is_told_only_of_feelings_that_bear_on_its_evidence():
     _, lamp, tap = (Evidence(entry.text, (entry,), "thing") for entry in memory.entries())
     asked = [toned_round(Persona(memory.store), view(), Sight(), one, [], date.min)[-1].text for one in (lamp, tap)]
     assert ["anxious about priya" in text for text in asked] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "about"),
+    [
+        ("Yeah, I'm worried about the rent.", "rent"),
+        ("I'm worried about Dr. Patel.", "patel"),
+        ("Mark makes me worried at work.", "mark"),
+        ("i'm worried about my meeting with sam at work", "sam"),
+        ("Hurry up, I can't wait.", None),
+    ],
+)
+def test_the_object_of_a_feeling(text, about):
+    assert Feelings(WordEmbedder(), KeywordNli()).read(text, None).about == about
+
+
+def test_a_feeling_is_found_by_a_first_name_and_a_correction_takes_out_its_words():
+    (turn,) = talk(memory := new_memory(), "I'm worried about Priya Rao.")
+    assert [node.about for node in Persona(memory.store).feelings_in("Is Priya in?")] == ["priya rao"]
+    memory.correct(turn.id, "I'm worried.")
+    assert [(node.emotion, node.about, node.cause) for node in Persona(memory.store).nodes()] == [
+        ("anxious", None, None)
+    ]

@@ -46,7 +46,9 @@ async function converse(own, path) {
     for (let isLast = false; !isLast; ) {
       const paused = pause(EVERY_MS);
       isLast = !own.isOpen;
-      const heard = await api("POST", `${path}/sound?rate=${own.rate}`, own.take());
+      const sound = own.take();
+      const isOwnVoice = window.speechSynthesis?.speaking;
+      const heard = await api("POST", `${path}/sound?rate=${own.rate}`, isOwnVoice ? new Blob([new Uint8Array(sound.size)]) : sound);
       show(heard);
       const status = heard.partial ? `${heard.partial}…` : "Listening.";
       if ($("hearing").textContent !== status) $("hearing").textContent = status;

@@ -1,0 +1,108 @@
+"""`listen`: a spoken conversation."""
+
+import math
+from contextlib import ExitStack, closing, suppress
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, moment_of, opened_notebook
+from memopro.cli.output import passing, remark, result
+
+if TYPE_CHECKING:
+    from memopro.listening import Listening
+    from memopro.outlets.voice import Voice
+    from memopro.voice.sources import Microphone, SoundFile
+    from memopro.voice.turn import Turn
+
+
+class Keep(StrEnum):
+    voiceprints = "voiceprints"
+    backgrounds = "backgrounds"
+    waveforms = "waveforms"
+
+
+def listen(
+    source: Annotated[str, Argument(help="mic, mic:N, a sound file, or a video with sound.")] = "mic",
+    keep: Annotated[list[Keep] | None, Option(help="Also store these for each turn. May be repeated.")] = None,
+    speak: Annotated[bool, Option("--speak", help="Say each answer in the system's voice.")] = False,
+    live: Annotated[bool, Option("--live", help="Play a file at its true pace, as a microphone would.")] = False,
+    seconds: Annotated[float | None, Option(metavar="N", min=1, help="Stop after this much sound.")] = None,
+    now: Annotated[str | None, Option(metavar="TIME", help="When the recording began. [default: now]")] = None,
+    day_first: DayFirst = None,
+    memory: Folder = None,
+    config: Profile = "cpu",
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Remember what is said, and answer questions from memory."""
+    from memopro.assembly import keeping_up
+    from memopro.listening import Listening
+    from memopro.models.bundled import check_voice_extra
+    from memopro.outlets.voice import Voice
+    from memopro.voice.sources import open_sound
+
+    assembly = assemble(config, [*(settings or []), *(f"voice.keep_{one}=true" for one in keep or [])])
+    check_voice_extra()
+    sound, voice, began = (
+        open_sound(source, live),
+        Voice() if speak else None,
+        moment_of(now, day_first) if now else None,
+    )
+    with ExitStack() as stack:
+        notebook = stack.enter_context(opened_notebook(assembly, memory, create=True))
+        stack.enter_context(closing(keeping_up(notebook)))
+        listening = stack.enter_context(closing(Listening(assembly, notebook.memory, began)))
+        listening.get_ready()
+        _introduce(sound.name if sound.is_live else None, "me" in assembly.speakers(notebook.memory).known())
+        count = _converse(listening, sound, seconds or math.inf, voice, as_json)
+    listening.report_failures()
+    remark(f"Heard {count} turn(s)." if count else "No speech was heard, and nothing was stored.")
+
+
+def _converse(
+    listening: "Listening", sound: "SoundFile | Microphone", seconds: float, voice: "Voice | None", as_json: bool
+) -> int:
+    """The number of turns. However it ends, the one in hand is kept. Ctrl-C is a microphone's usual end."""
+    from memopro.voice.sources import Microphone, up_to
+
+    count, has_spoken, is_microphone = 0, False, isinstance(sound, Microphone)
+    try:
+        with suppress(*[KeyboardInterrupt] * is_microphone), closing(up_to(sound, seconds)) as chunks:
+            for samples in chunks:
+                # A chunk holds all that came since the last, and so all of a spoken answer.
+                audible, has_spoken = samples * (not (has_spoken and is_microphone)), False
+                for turn in listening.hear(audible, partials=sound.is_live):
+                    count += _show(turn, voice, as_json)
+                    has_spoken |= bool(voice and turn.answer)
+                passing(listening.ears.stages.text)
+    finally:
+        count += _show(listening.end_turn(), voice, as_json)
+    return count
+
+
+def _introduce(live_name: str | None, knows_wearer: bool) -> None:
+    if not knows_wearer:
+        remark("Any strange voice counts as yours, until you run: memopro voices --add me")
+    if live_name:
+        remark(f"Listening to {live_name}. Ctrl-C stops it.")
+
+
+def _show(turn: "Turn | None", voice: "Voice | None", as_json: bool) -> bool:
+    from memopro.report.page import clock
+    from memopro.voice.turn import to_json
+
+    if turn is None:
+        return False
+    passing("")
+    if not as_json:  # at once, since storing takes a moment
+        print_lines = [f"{clock(turn.t)}  {turn.speaker}: {turn.text}", *([f"      {turn.answer}"] * bool(turn.answer))]
+        result(False, {}, "\n".join(print_lines))
+    if voice and turn.answer:
+        voice.say(turn.answer)
+    row = to_json(turn)
+    changes = [f"      [{state}: {loop['text']}]" for state in ("opened", "closed") for loop in row[state]]
+    if as_json or changes:
+        result(as_json, row, "\n".join(changes))
+    return True
