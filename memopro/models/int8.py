@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _SMALLEST = 256  # narrower layers gain nothing
 _GROUP_WEIGHTS = 2**26  # a session has its own threads, so layers share one; making it takes three times its size
+_GROUP_LAYERS = 12  # each call passes by all of them
 
 
 def quantize(model: Any, settings: ModelSettings) -> None:
@@ -47,11 +48,11 @@ def quantize(model: Any, settings: ModelSettings) -> None:
 
 class _Product:
     def __init__(self, session: Any, number: int) -> None:
-        self._session, self._number = session, np.array(number, np.int64)
+        self._session, self._number, self._outputs = session, np.array(number, np.int64), [int8_graph.output(number)]
 
     def __call__(self, x: Any) -> Any:
         rows = x.detach().reshape(-1, x.shape[-1]).float().contiguous().numpy()
-        (y,) = self._session.run(None, {"x": rows, "layer": self._number})
+        (y,) = self._session.run(self._outputs, {"x": rows, "layer": self._number})
         return torch.from_numpy(y).view(*x.shape[:-1], -1)
 
 
@@ -71,7 +72,9 @@ def _folder(settings: ModelSettings, layers: Sequence[Any]) -> Path | None:
 def _groups(layers: Sequence[Any]) -> Iterator[list[Any]]:
     group: list[Any] = []
     for layer in layers:
-        if group and sum(one.weight.numel() for one in (*group, layer)) > _GROUP_WEIGHTS:
+        if len(group) == _GROUP_LAYERS or (
+            group and sum(one.weight.numel() for one in (*group, layer)) > _GROUP_WEIGHTS
+        ):
             yield group
             group = []
         group.append(layer)

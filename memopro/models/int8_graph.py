@@ -13,12 +13,13 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from scipy.linalg import hadamard
 
-FORMAT = 1
+FORMAT = 2
 BLOCK = 64  # channels rotated together
 _ROTATION = (hadamard(BLOCK) / BLOCK**0.5).astype(np.float32)
 _SHARED = {
     "blocks": np.array([-1, BLOCK], np.int64),
     "rotation": _ROTATION,
+    "nothing": np.zeros((1, 1), np.float32),
     "tiny": np.array(1e-12, np.float32),
     "step": np.array(1 / 127, np.float32),
     "zero": np.array(128, np.uint8),
@@ -28,29 +29,34 @@ _ROWS_AT_ONCE = 128  # so that the passes over a weight stay in the CPU's cache
 
 
 def serialized(layers: Sequence[Any]) -> bytes:
-    """Its inputs are rows `x` and the number of a `layer`."""
-    graph = _choice(0, len(layers))
-    graph.input.extend([_value("x"), helper.make_tensor_value_info("layer", TensorProto.INT64, [])])
+    """Its inputs are rows `x` and the number of a `layer`, whose result is the output `output(layer)`.
+
+    The branches are not nested. ONNX Runtime lays out a weight ahead of time only if it is at most one graph away,
+    and otherwise does so at every call, which on one row takes three times as long as the product.
+    """
+    inputs = [_value("x"), helper.make_tensor_value_info("layer", TensorProto.INT64, [])]
+    nodes = [node for number in range(len(layers)) for node in _branch(number)]
+    graph = helper.make_graph(nodes, "layers", inputs, [_value(output(number)) for number in range(len(layers))])
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
-    # In the outermost graph, since whatever a branch holds is copied once for each level around it.
     model.graph.initializer.extend(_constants("", **_SHARED))
     for number, layer in enumerate(layers):
-        model.graph.initializer.extend(_constants(f"{number}.", **_numbers(layer)))
+        model.graph.initializer.extend(_constants(f"{number}.", number=np.array(number, np.int64), **_numbers(layer)))
     return model.SerializeToString()
 
 
-def _choice(first: int, end: int) -> Any:
-    """A graph that finds its layer by halving."""
-    if end - first == 1:
-        return _product(f"{first}.")
-    middle, name = (first + end) // 2, f"{first}-{end}."
-    halves = {"then_branch": _choice(first, middle), "else_branch": _choice(middle, end)}
-    nodes = [
-        helper.make_node("Less", ["layer", name + "middle"], [name + "low"]),
-        helper.make_node("If", [name + "low"], [name + "y"], **halves),
+def output(number: int) -> str:
+    return f"{number}.out"
+
+
+def _branch(number: int) -> list[Any]:
+    name = f"{number}."
+    nothing = helper.make_node("Identity", ["nothing"], [name + "none"])
+    skip = helper.make_graph([nothing], name + "skip", [], [_value(name + "none")])
+    return [
+        helper.make_node("Equal", ["layer", name + "number"], [name + "chosen"]),
+        helper.make_node("If", [name + "chosen"], [output(number)], then_branch=_product(name), else_branch=skip),
     ]
-    return helper.make_graph(nodes, name, [], [_value(name + "y")], _constants(name, middle=np.array(middle, np.int64)))
 
 
 def _product(name: str) -> Any:
