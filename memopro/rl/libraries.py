@@ -14,9 +14,7 @@ def missing() -> list[str]:
 
 def require() -> None:
     if names := missing():
-        raise InputError(
-            f'Training needs the "train" extra, for {", ".join(names)}. In the checkout, run: pip install ".[train]"'
-        )
+        raise InputError(f'Training needs the "train" extra, for {", ".join(names)}. Run: pip install "memopro[train]"')
 
 
 def check_versions(served: bool) -> str:
@@ -27,14 +25,14 @@ def check_versions(served: bool) -> str:
     found = {name: _installed(name) for name in names}
     extras = ["train", *["vllm"] * served]
     if absent := [name for name in names if found[name] is None]:
-        raise InputError(f'{absent[0]} is not installed. In the checkout, run: pip install ".[{",".join(extras)}]"')
+        raise InputError(f'{absent[0]} is not installed. Run: pip install "memopro[{",".join(extras)}]"')
     for name in names:
         for wanted in map(Requirement, metadata.requires(name) or []):
             applies = not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in ("", *extras))
             if applies and (have := found.get(wanted.name)) and not wanted.specifier.contains(have, prereleases=True):
                 raise InputError(
                     f"{name} {found[name]} needs {wanted.name}{wanted.specifier}, and {have} is installed. "
-                    f'Run: pip install ".[{",".join(extras)}]"'
+                    f'Run: pip install "memopro[{",".join(extras)}]"'
                 )
     return ", ".join(f"{name} {version}" for name, version in found.items() if name != "memopro") + "."
 

@@ -90,7 +90,7 @@ def _import_decord() -> ModuleType:
         import decord
     except (ImportError, OSError) as error:
         raise InputError(
-            "decord is not installed. Run pip install '.[decord]' in the checkout (x86-64 Linux only), or use pyav."
+            "decord is not installed. Run pip install 'memopro[decord]' (x86-64 Linux only), or use pyav."
         ) from error
     return decord
 

@@ -63,10 +63,10 @@ def test_traits_take_three_conversations_and_a_feeling_stays_with_its_person():
 @pytest.mark.slow
 def test_tone_backgrounds_and_schemas(memopro, tmp_path):
     use, words = ["--memory", tmp_path / "m", "--json"], "I put the passport in the drawer."
-    ticket, visa = say("The ticket is on the fridge.", "cori"), say("My visa came by post.")
-    tone = [one + np.sin(np.arange(len(one)) / 2, dtype=np.float32) / 40 for one in (ticket, visa)]
+    ticket, camera = say("The ticket is on the fridge.", "cori"), say("The camera is in the kitchen.")
+    tone = [one + np.sin(np.arange(len(one)) / 2, dtype=np.float32) / 40 for one in (ticket, camera)]
     sounds = [say(words, speed=0.8, level=0.08), say(words, speed=1.4, level=0.95), *tone]
-    asking = [say("Where did I put my passport and my ticket and my visa?")] * 3 + [say("Where is the ticket?")]
+    asking = [say("Where did I put my passport and my ticket and my camera?")] * 3 + [say("Where is the ticket?")]
     turns = rows(memopro("listen", recording(tmp_path / "a.flac", *sounds, *asking), "--keep", "backgrounds", *use))
     arousal = {turn["id"]: turn["arousal"] for turn in rows(memopro("heard", *use))}
     assert arousal[turns[1]["id"]] - arousal[turns[0]["id"]] > 0.3
