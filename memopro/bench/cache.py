@@ -22,7 +22,7 @@ from memopro.models.journal import Journal, digest, keeping
 
 # Every clip is taken to happen at this moment, so that a prompt's dates are the same on any day.
 NOW = datetime(2026, 1, 1, 12)
-_SHAPING = (".txt", ".json", ".safetensors")
+_SHAPING = (".txt", ".json", ".sql", ".safetensors")
 
 
 class Cache:

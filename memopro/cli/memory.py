@@ -76,6 +76,8 @@ def forget(
     from memopro.notebook import tending
 
     with opened_notebook(assemble(config, settings), memory) as notebook:
+        if purge and len(notebook.memory.find(ids)) < len(set(ids)):
+            remark('To purge a note that is forgotten already, run: memopro notebook purge "ITS WORDS"')
         gone = notebook.memory.forget(ids)
         for entry in gone:
             is_kept = entry.origin and not notebook.page_of(entry.origin)

@@ -11,6 +11,8 @@ Relation = Literal["unrelated", "continues", "settles"]
 
 # Entries further apart than this belong to different episodes.
 EPISODE_GAP_S = 60
+STANDING = ("rule", "lesson")
+"""The kinds of matter that are never done."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from itertools import compress
 
 from memopro.memory import jottings
 from memopro.memory.entry import Entry
-from memopro.memory.extraction import Extraction, Fact, Matter, Relation
+from memopro.memory.extraction import STANDING, Extraction, Fact, Matter, Relation
 from memopro.memory.phrases import WEARER, clauses
 from memopro.memory.screen import Screen
 from memopro.memory.words import stems
@@ -18,7 +18,6 @@ _CUE = 0.08  # low, so as to take in the fridge that the shrimp is in
 _SETTLES, _SETTLES_UNNAMED, _REVOKES, _CONTINUES = 0.15, 0.7, 0.5, 0.95
 _SHARED = 3  # words in common that are as good as naming the object
 _MAX_CUES = 3
-_STANDING = ("rule", "lesson")
 
 
 class LocalExtractor:
@@ -43,7 +42,7 @@ class LocalExtractor:
             for entry, passes in zip(entries, passed, strict=True)
         ]
         found.matters = self.read(list(compress(entries, wanted)))
-        found.facts += [Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in _STANDING]
+        found.facts += [Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in STANDING]
         return found
 
     def read(self, entries: Sequence[Entry]) -> list[Matter]:
@@ -88,6 +87,6 @@ def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
         any(set(stems(cue)[-1:]) <= said for cue in matter.cues) or len(said & set(stems(matter.entry.text))) >= _SHARED
     )
     needed = _SETTLES if named else _SETTLES_UNNAMED
-    if odds["settles"] >= max(needed, odds["continues"], _REVOKES if matter.kind in _STANDING else 0):
+    if odds["settles"] >= max(needed, odds["continues"], _REVOKES if matter.kind in STANDING else 0):
         return "settles"
     return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

@@ -91,7 +91,8 @@ class Finder:
 
     @cached_property
     def _given(self) -> dict[str, Vectors]:
-        return {name: self._memory.embedder.queries(words.split(", ")) for name, words in schemas.GIVEN.items()}
+        vectors = self._memory.embedder.queries(", ".join(schemas.GIVEN.values()).split(", "))
+        return dict(zip(schemas.GIVEN, np.split(vectors, len(schemas.GIVEN)), strict=True))
 
     def _candidates(self, index: Index, query: str, weights: Scores) -> NDArray[np.int64]:
         """Only the lists of the active entities and of the question's words are read."""

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from memopro.memory.store import Db
 
-# An entity or a question belongs to the schema whose words it is most like.
+# An entity or a question belongs to the schema whose words it is most like. Each has ten.
 GIVEN = {
     "work": "job, office, meeting, colleague, boss, project, deadline, business, career, client",
     "finance": "money, bank, bill, rent, tax, payment, loan, budget, insurance, price",

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from memopro.memory.deadlines import deadline
+from memopro.memory.extraction import STANDING
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.proposals.drafts import Evidence, Reminder
@@ -14,7 +15,6 @@ from memopro.proposals.record import Record
 from memopro.proposals.support import unsupported
 
 _DAYS_AHEAD, _DAYS_BEHIND = 1, 7  # an old diary is full of deadlines that no longer matter
-_STANDING = ("rule", "lesson")
 
 
 def drafts(memory: Memory, record: Record) -> Iterator[tuple[Reminder, Origin]]:
@@ -44,6 +44,6 @@ def _worded(loop: Loop, due: date | None, today: date) -> str:
 
 def due_date(loop: Loop) -> date | None:
     """The latest word on it counts."""
-    if loop.kind in _STANDING:
+    if loop.kind in STANDING:
         return None
     return next(filter(None, (deadline(entry.text, entry.time.date()) for entry in reversed(loop.entries))), None)

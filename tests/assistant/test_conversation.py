@@ -10,8 +10,11 @@ from mock_server import Response, completion, failure
 from PIL import Image
 
 from memopro.agent.grammar import YES_OR_NO
+from memopro.assembly import Assembly
 from memopro.assistant.keeping import worth_keeping
+from memopro.config.sections import PersonaSettings
 from memopro.errors import InputError, ModelError, ReplyError
+from memopro.memory.persona import Feeling, Persona
 from memopro.models import prompted_tools
 from memopro.models.chat import Message
 from memopro.models.tools import Call, Remark, Tool
@@ -246,3 +249,15 @@ def test_a_change_that_bears_on_a_loop_is_proposed_and_run_goes_through_the_assi
 def test_a_source_that_cannot_be_followed_is_refused(desk, name):
     with pytest.raises(InputError):
         desk.assembly.sources(desk.book).connect(name, Scope())
+
+
+def test_the_assistant_is_told_a_feeling_when_its_person_is_named_unless_the_persona_is_off(desk):
+    desk.say("My boss is called Priya.", "Noted.")
+    Persona(desk.book.memory.store).feel(next(desk.book.memory.entries()), "one", Feeling("anxious", "priya"))
+    for message in ("How is work going?", "When do I see Priya?"):
+        desk.say(message, "Soon.")
+    desk.assembly = Assembly(
+        desk.assembly.config.model_copy(update={"persona": PersonaSettings(learn=True, use=False)})
+    )
+    desk.say("When do I see Priya?", "Soon.")
+    assert ["anxious about priya" in desk.last_said(n) for n in (-3, -2, -1)] == [False, True, False]

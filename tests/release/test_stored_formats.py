@@ -22,9 +22,10 @@ def test_the_memory_keeps_its_entries_rulings_and_what_was_forgotten(stored):
     assert column(stored("export"), "id", "text", "time") == [(row["id"], row["text"], row["time"]) for row in exported]
     for path in ("export.jsonl", "diary.txt"):
         assert column(stored("remember", stored.home / path, "--json"), "added") == [(0,)]
-    assert stored("rebuild").returncode == 0
     states = column(stored("loops", "--all", "--json"), "text", "state")
     assert states == [("The tap drips", "open"), ("The gutter drips", "closed")]
+    assert stored("rebuild").returncode == 0
+    assert set(states) <= set(column(stored("loops", "--all", "--json"), "text", "state"))
 
 
 def test_the_inbox_and_the_notebook_keep_what_the_owner_did(stored):

@@ -27,7 +27,7 @@ def train(monkeypatch, tmp_path):
 def test_a_command_that_needs_the_extra_says_only_that(train, command):
     done = train(command, "given", *["--out", "out"] * (command != "eval"))
     assert isinstance(done.exception, InputError) and done.output == ""
-    assert 'for trl, datasets, tensorboard. In the checkout, run: pip install ".[train]"' in str(done.exception)
+    assert 'for trl, datasets, tensorboard. Run: pip install "memopro[train]"' in str(done.exception)
 
 
 def test_check_does_all_that_it_can_without_the_extra(train):
