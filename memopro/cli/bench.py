@@ -102,6 +102,7 @@ def table(
         for row in rows if as_json else [{}]:
             result(as_json, row, formats.markdown(made))
         remark(f"Wrote {', '.join(map(str, making.write(made, judged=not timing_only)))}.")
+        remark(f"Each row's run is in {out / 'runs' / stem}.")
         failed = any(line.score and lines.lost_clips(line.score) for line in made.lines)
     if failed:
         raise MemoproError(f"Some clips failed, and have no score. See {out / 'runs' / stem}; run this again to retry.")

@@ -62,9 +62,11 @@ def compare(
     scores = [_scored(data, run, judge) for run in (first, second)]
     if not (shares := paired(scores[0].clips, scores[1].clips)):
         raise InputError(f"{first} and {second} have no finished clip in common. Run both on the same set.")
-    lines = [_method(scores[0].judge), f"{'':15}{'n':>5}{'first':>7}{'second':>7}  difference, 95% interval, p"]
+    lines = [_method(scores[0].judge), f"First: {first}", f"Second: {second}"]
+    lines.append(f"{'':15}{'n':>5}{'first':>7}{'second':>7}  second less first, with its 95% interval")
     lines += [
-        f"{HEADINGS[name]:15}{s['n']:5}{s['first']:7}{s['second']:7}  {s['difference']:+} {s['interval']} {s['p']:g}"
+        f"{HEADINGS[name]:15}{s['n']:5}{s['first']:7}{s['second']:7}  {s['difference']:+} {s['interval']}"
+        f", p = {s['p']:g}"
         for name, s in shares.items()
     ]
     result(as_json, {"judge": scores[0].judge, "timing_only": timing_only, **shares}, "\n".join(lines))

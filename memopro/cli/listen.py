@@ -103,6 +103,8 @@ def _show(turn: "Turn | None", voice: "Voice | None", as_json: bool) -> bool:
         voice.say(turn.answer)
     row = to_json(turn)
     changes = [f"      [{state}: {loop['text']}]" for state in ("opened", "closed") for loop in row[state]]
+    if felt := row["feeling"]:
+        changes.append(f"      [felt: {' about '.join(filter(None, [felt['emotion'], felt['about']]))}]")
     if as_json or changes:
         result(as_json, row, "\n".join(changes))
     return True

@@ -31,7 +31,9 @@ def search(
             notebook.used([hit.entry for hit in hits[:3]])
             rows = [hit.to_json() for hit in hits]
             lines = [f"{hit.entry.id}  {hit.entry.time:%Y-%m-%d}  {hit.entry.line}" for hit in hits]
-            result(as_json, {"query": asked, "hits": rows}, "\n".join(lines) or "Nothing found.")
+            result(
+                as_json, {"query": asked, "hits": rows}, _echo(query, asked) + ("\n".join(lines) or "Nothing found.")
+            )
             finder.learn(asked)
 
 
@@ -65,8 +67,13 @@ def cue(
                 raise InputError(f"{len(names)} objects are too many for one view. Give at most {_MAX_OBJECTS}.")
             choice = gate.choose(names, retriever.recall(names))
             found = choice.evidence
-            text = f"{found.text} ({', '.join(found.sources)})" if found else f"Silence. {choice.why}"
+            text = _echo(objects, asked)
+            text += f"{found.text} ({', '.join(found.sources)})" if found else f"Silence. {choice.why}"
             result(as_json, {"objects": list(names), "evidence": found and found.to_json(), "why": choice.why}, text)
+
+
+def _echo(argument: str, asked: str) -> str:
+    return f"> {asked}\n" if argument == "-" else ""
 
 
 def _queries(argument: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ FUNCTION_WORDS = frozenset(
 )
 
 _WORD = re.compile(r"[^\W_]+")
+_UNSPACED = re.compile(r"[\u3041-\u30ff\u4e00-\u9fff]{2,}")
 _stemmer, _lock = snowballstemmer.stemmer("english"), threading.Lock()
 
 
@@ -31,7 +32,13 @@ def words(text: str) -> list[str]:
 
 def stems(text: str) -> list[str]:
     """The stems of the words that carry meaning, in order."""
-    return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
+    spaced = text if text.isascii() else _UNSPACED.sub(_in_pairs, text)
+    return [stem(word) for word in words(spaced) if word not in FUNCTION_WORDS]
+
+
+def _in_pairs(run: re.Match[str]) -> str:
+    """Chinese and Japanese mark no words, so each two characters stand for one."""
+    return f" {' '.join(run[0][at : at + 2] for at in range(len(run[0]) - 1))} "
 
 
 @lru_cache(maxsize=200_000)

@@ -33,7 +33,8 @@ def quoted(memory: Memory, question: str, recalled: Recalled, today: date) -> st
     if _WHAT_IS_OPEN.search(question):
         still_open = [loop.text for loop in reversed(memory.loops()) if loop.is_open]
         newest = " ".join(map(_sentence, still_open[:_MOST_LOOPS]))
-        return f"{len(still_open)} open. {newest}" if still_open else "Nothing is open."
+        rest = f" And {len(still_open) - _MOST_LOOPS} older." * (len(still_open) > _MOST_LOOPS)
+        return f"{len(still_open)} open. {newest}{rest}" if still_open else "Nothing is open."
     told = [hit.entry for hit in recalled.facts if sort_out(hit.entry.text).statement]
     if not (found := bearing_on(memory, question, told)):
         return NOTHING

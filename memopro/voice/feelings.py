@@ -21,7 +21,7 @@ _SIGNS = {
     "annoyed": r"\b(stupid|damn|bloody|ridiculous|outrageous|infuriating|i hate|driving me|on my nerves|^ugh)\b",
     "anxious": r"\bwhat if\b.*\b(wrong|fail|hates?|fires?)\b|\bi('m| am) dreading",
     "sad": r"\bi (really |still )?miss\b|breaks my heart|\b(feel|felt)( so)? (empty|alone|lonely|down|low)\b",
-    "happy": r"\b(lovely|wonderful|fantastic|brilliant|looking forward|i (really )?(loved?|enjoyed))\b"
+    "happy": r"\b(lovely|wonderful|fantastic|brilliant|looking forward|over the moon|i (really )?(loved?|enjoyed))\b"
     r"|can't wait (for|to)",
 }
 # These only call for the model's opinion, since they may be denied, or be someone else's.
@@ -43,7 +43,7 @@ _BECAUSE = re.compile(
     r"\b(?:because(?: of)?|since|now that|whenever|every time|when|that|about|over)\s+([^.?!]+)", re.I
 )
 _OBJECT = re.compile(r"\b(?:about|of|with|at|over|for|to)\s+([^.?!,]+)", re.I)
-_DETERMINED = re.compile(r"\b(?:the|this|these|my|our)\s+([^.?!,]+)", re.I)
+_DETERMINED = re.compile(r"\b(?:the|this|that|these|my|our)\s+([^.?!,]+)", re.I)
 _TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? ")
 # Where a name has no capital to show it, or opens the sentence.
 _COMPANY = re.compile(r"(?:\b(?:with|around|seeing) |^(?=\w+ (?:makes|scares|worries|annoys) me))(\w+)", re.I)
@@ -54,12 +54,12 @@ _KIN = re.compile(
 )
 _NO_OBJECT = frozenset(
     stems(
-        "yeah um uh ok okay hmm honestly seriously jeez gosh wow "
-        "can time day today tomorrow yesterday tonight morning evening week ages forever goodness "
-        "god sake point patience "
-        "thing things everything nothing something anything ugh oh come hurry get go move wait waiting take taking "
-        "make feel keep rush lot bit mad sick tired fed nerves heart wall moon love hate miss worry worried dread "
-        "stress stressed panic nervous anxious sad happy angry annoyed slow long longer low alone empty lonely"
+        "yeah um uh ok okay hmm honestly seriously jeez gosh wow stupid damn bloody driving "
+        "can time day today tomorrow yesterday tonight morning evening week ages forever goodness god sake "
+        "point patience thing things everything nothing something anything ugh oh come hurry get go move wait "
+        "waiting take taking make feel keep rush lot bit mad sick tired fed nerves heart wall moon love hate miss "
+        "worry worried dread stress stressed panic nervous anxious sad happy angry annoyed slow long longer "
+        "low alone empty lonely"
     )
 )
 
@@ -87,8 +87,13 @@ class Feelings:
             (odds,) = self._nli.odds([(text, f"I am {name}.")])
             is_shown = name in signed or (likeness[name] >= _LEANS and _tone_agrees(name, arousal))
             if odds["entailment"] >= _ENTAILED or (is_shown and odds["contradiction"] < _CONTRADICTED):
-                return name
+                # To the model, joy ahead of something is anxiety too.
+                is_joy = name == "anxious" and name not in (*signed, *named) and self._entails(text, "happy")
+                return "happy" if is_joy else name
         return None
+
+    def _entails(self, text: str, emotion: str) -> bool:
+        return self._nli.odds([(text, f"I am {emotion}.")])[0]["entailment"] >= _ENTAILED
 
     @cached_property
     def _remarks(self) -> dict[str, Vectors]:

@@ -63,3 +63,8 @@ def test_a_forgotten_entity_leaves_the_record_of_questions(memory):
     memory.forget([entry.id for entry in memory.entries() if "visa" in entry.text])
     with memory.store.reading() as db:
         assert db.execute("SELECT name FROM asked").fetchall() == [("passport",)]
+
+
+def test_a_word_is_found_inside_a_sentence_without_spaces():
+    tell(memory := new_memory(), note("洗衣机坏了我得找人修", 2), note("打印机没有纸了", 1))
+    assert new_finder(memory).search("洗衣机", 1)[0].entry.text == "洗衣机坏了我得找人修"
