@@ -57,7 +57,7 @@ def emerged(questions: Sequence[set[str]], entities: int) -> dict[str, list[str]
         if _FEWEST <= len(group) <= max(_ALWAYS_NARROW, _MOST_COVER * entities)
         and _overlap(group, questions) >= _LEAST_OVERLAP
     ]
-    return {" + ".join(members[:_FEWEST]): members for members in found}
+    return {" + ".join(sorted(members)[:_FEWEST]): members for members in found}
 
 
 def _overlap(group: set[str], questions: Collection[set[str]]) -> float:

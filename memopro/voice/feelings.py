@@ -68,9 +68,9 @@ class Feelings:
     def __init__(self, embedder: Embedder, nli: Nli) -> None:
         self._embedder, self._nli = embedder, nli
 
-    def read(self, text: str, arousal: float | None) -> Feeling | None:
-        """`arousal` is None where there was no sound."""
-        if not (emotion := self._emotion(text := text.replace("’", "'"), arousal)):
+    def read(self, text: str, arousal: float | None, context: str | None = None) -> Feeling | None:
+        """`arousal` is None where there was no sound. A wider `context` may show the emotion, and gives no words."""
+        if not (emotion := self._emotion((context or text).replace("’", "'"), arousal)):
             return None
         cause = _BECAUSE.search(text)
         return Feeling(emotion, _about(text), cause[1].strip() if cause else None)

@@ -59,7 +59,9 @@ class Keeper:
         return Kept(entry, feeling, opened, tuple(loop for loop in loops if loop.closed_by == entry))
 
     def _feel(self, heard: Heard, text: str, entry: Entry | None) -> Feeling | None:
-        feeling = self._feelings.read(text, heard.arousal) if self._feelings and heard.speaker == WEARER else None
+        if not (self._feelings and heard.speaker == WEARER):
+            return None
+        feeling = self._feelings.read(text, heard.arousal, context=None if entry else heard.text)
         if feeling and (entry := entry or self._store(heard, text, "question")):
             Persona(self._memory.store).feel(entry, self._conversation, feeling)
         return feeling
