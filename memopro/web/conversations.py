@@ -68,7 +68,7 @@ class Conversations:
 
     def end_abandoned(self) -> None:
         for name, conversation in list(self._open.items()):
-            if conversation.is_abandoned and self._open.pop(name, None):
+            if conversation.is_abandoned and self._open.pop(name, None) is conversation:
                 conversation.end()
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ needs_decord = pytest.mark.skipif(not find_spec("decord"), reason="the decord ex
 
 def test_a_missing_decord_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "decord", None)
-    with pytest.raises(InputError, match=r"\.\[decord\]"):
+    with pytest.raises(InputError, match=r"memopro\[decord\]"):
         open_video(write_clip(tmp_path / "clip.mp4", 1), "decord")
 
 
