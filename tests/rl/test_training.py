@@ -57,7 +57,9 @@ def same_weights(one, other, **tolerance):
 
 def confidence(model, **settings):
     question = [Message("user", "Is it red?", (Image.new("RGB", (48, 36), "red"),))]
-    return DeferredChat(ModelSettings(name=str(model), image_side=64, **settings)).reply(question, YES_OR_NO).confidence
+    # Left to itself, a newer CPU picks bfloat16, in which a merged adapter rounds differently.
+    exact = ModelSettings(name=str(model), image_side=64, dtype="float32", **settings)
+    return DeferredChat(exact).reply(question, YES_OR_NO).confidence
 
 
 @pytest.mark.parametrize("kind", ["two-part", "vlm"])
