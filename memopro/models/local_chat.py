@@ -94,7 +94,7 @@ class LocalChat:
         tokens = output.sequences[0, len(prompt) :].tolist()
         count_call(len(prompt), len(tokens))
         if self._can_resume:
-            self._prefixes.keep(conversation, prompt, output.past_key_values)
+            self._prefixes.keep(conversation, prompt, output.cache)
         return tokens, output.logits
 
     def _marked(self, tokens: list[int], messages: Sequence[Message]) -> Prompt:
