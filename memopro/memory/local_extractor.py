@@ -14,8 +14,8 @@ from memopro.models.line_reader import LineReader, Odds, Reading, Word
 
 _CUE = 0.08  # low, so as to take in the fridge that the shrimp is in
 # Tuned on histories with planted stories. A line that names the matter's object needs less to settle it than one that
-# does not, and a standing rule needs more. A false "continues" reopens a settled matter, so it needs most.
-_SETTLES, _SETTLES_UNNAMED, _REVOKES, _CONTINUES = 0.15, 0.7, 0.5, 0.95
+# does not. A false "continues" reopens a settled matter, so it needs most.
+_SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.7, 0.95
 _SHARED = 3  # words in common that are as good as naming the object
 _MAX_CUES = 3
 
@@ -86,7 +86,6 @@ def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
     named = (
         any(set(stems(cue)[-1:]) <= said for cue in matter.cues) or len(said & set(stems(matter.entry.text))) >= _SHARED
     )
-    needed = _SETTLES if named else _SETTLES_UNNAMED
-    if odds["settles"] >= max(needed, odds["continues"], _REVOKES if matter.kind in STANDING else 0):
+    if odds["settles"] >= (_SETTLES if named else _SETTLES_UNNAMED):
         return "settles"
     return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

@@ -14,7 +14,7 @@ from memopro.memory.extraction import Matter
 from memopro.memory.linker import Link
 
 # A line that settles one matter is taken to open another only if the extractor is this sure that it does.
-_SURE = 0.95
+_SURE = 0.995
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from transformers import AutoTokenizer
 
 from memopro.config import Config
@@ -85,28 +85,42 @@ class Learner:
                     right[f"{example.head}:{label}"].append(bool(share > 0.5))
         return {group: f"{sum(results)}/{len(results)}" for group, results in sorted(right.items())}
 
+    def load(self, path: Path) -> None:
+        """The reverse of `save`, under this run's centre and scale."""
+        weights = {name: tensor.float() for name, tensor in load_file(path, device=self.placement.device).items()}
+        for name, head in self.heads.items():
+            head.weight.data.copy_(weights[f"{name}.weight"] * self.scale)
+            head.bias.data.copy_(weights[f"{name}.bias"] + weights[f"{name}.weight"] @ self.centre)
+        for name, layer in self._updated_layers():
+            layer.lora_A["default"].weight.data.copy_(weights[f"{name}.down"])
+            layer.lora_B["default"].weight.data.copy_(weights[f"{name}.up"] / layer.scaling["default"])
+
+    def _updated_layers(self) -> list[tuple[str, Any]]:
+        return [(name, layer) for name, layer in self.encoder.named_modules() if hasattr(layer, "lora_A")]
+
     def save(self, path: Path) -> None:
         weights = {}
         for name, head in self.heads.items():
             weights[f"{name}.weight"] = weight = (head.weight / self.scale).half().float()
             weights[f"{name}.bias"] = head.bias - weight @ self.centre
-        for name, layer in self.encoder.named_modules():
-            if hasattr(layer, "lora_A"):
-                weights[f"{name}.down"] = layer.lora_A["default"].weight
-                weights[f"{name}.up"] = layer.lora_B["default"].weight * layer.scaling["default"]
+        for name, layer in self._updated_layers():
+            weights[f"{name}.down"] = layer.lora_A["default"].weight
+            weights[f"{name}.up"] = layer.lora_B["default"].weight * layer.scaling["default"]
         save_file({name: tensor.detach().half().cpu() for name, tensor in weights.items()}, path)
         path.chmod(0o644)
 
 
-def fit(epochs: int, out: Path) -> None:
+def fit(epochs: int, start: Path | None, out: Path) -> None:
     config, rng = Config.load(), random.Random(0)
     torch.manual_seed(0)
     learner, embedder = Learner(config), Embedder(config.memory.embedder)
     held_back = examples(load(held_back=True), embedder, rng)
     plan = [learner.batches(examples(load(held_back=False), embedder, rng)) for _ in range(epochs)]
     learner.standardise([example for batch in rng.sample(plan[0], 20) for example in batch])
+    if start:
+        learner.load(start)
     steps = sum(map(len, plan))
-    optimiser = torch.optim.AdamW(learner.trained, LEARNING_RATE)
+    optimiser = torch.optim.AdamW(learner.trained, LEARNING_RATE / (2 if start else 1))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / (WARM_UP * steps), 1 - n / steps))
     for epoch, batches in enumerate(plan, 1):
         for step, batch in enumerate(rng.sample(batches, len(batches))):
@@ -126,5 +140,6 @@ def fit(epochs: int, out: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--from", dest="start", type=Path, help="go on from these weights, at half the rate")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     fit(**vars(parser.parse_args()))
