@@ -53,6 +53,8 @@ def write_video(
         video.time_base = video.codec_context.time_base = tick
         video.codec_context.gop_size = keyframe_every
         video.codec_context.thread_count = 1
+        if codec == "libx264":  # with AVX-512, its macroblock tree gives the same pictures different bytes at times
+            video.codec_context.options = {"mbtree": "0"}
         if pixel_aspect:
             video.codec_context.sample_aspect_ratio = pixel_aspect
         if rotation:
