@@ -1,5 +1,7 @@
 """How sure the reader must be that a line is a matter. A jotted note gives it little to go on, and so needs less."""
 
+import re
+
 from memopro.memory.words import is_bare_verb, is_past_tense, words
 
 # A full sentence that is a matter nearly always scores above 0.95, and the passing mentions that fool it, below 0.9.
@@ -9,10 +11,15 @@ _SHORT_WORDS, _SHORT = 8, 0.55
 _TERSE_WORDS, _TERSE = 5, 0.06
 _NARRATORS = ("i", "you")
 _DETERMINERS = ("the", "my", "our")
+# "Borrowed a ladder from Sam" leaves what is owed unsaid, and scores from 0.05. "Lent a hand" scores below 0.01.
+_LOAN_WORDS, _LOAN = 12, 0.04
+_LENDING = re.compile(r"((i|we) )?(borrowed|lent|loaned) (?!.*\b(back|returned)\b)")
 
 
 def floor(text: str) -> float:
     count, (first, second, *_) = len(text.split()), [*words(text), "", ""]
+    if count <= _LOAN_WORDS and _LENDING.match(" ".join(words(text))):
+        return _LOAN
     if count > _SHORT_WORDS or not first:
         return USUAL
     if first in _NARRATORS or is_past_tense(first):

@@ -53,6 +53,16 @@ def test_anything_else_gets_silence(memory, seen):
     assert memory.cue(seen) is None
 
 
+def test_a_loan_is_a_matter_though_nothing_is_said_of_its_return():
+    loans = ["Borrowed a ladder from Sam.", "I lent my bike pump to the lad downstairs."]
+    memory = Memory()
+    for note in (*loans, "Lent a hand with the dishes.", "Lent Tom my jigsaw, got it back today."):
+        memory.remember(text=note)
+    assert [loop.text for loop in memory.loops()] == loans
+    memory.remember(text="Took the ladder back to Sam.")
+    assert [loop.text for loop in memory.loops()] == loans[1:]
+
+
 def test_a_jotted_note_is_a_matter_and_a_jotted_deed_is_not():
     memory = Memory()
     for note in ("The tap drips.", "Sharpen hedge shears.", "Mow the lawn.", "Fed the cat.", "The sofa is comfy."):
