@@ -8,7 +8,7 @@ from memopro.memory.words import is_bare_verb, is_past_tense, words
 USUAL = 0.9
 _SHORT_WORDS, _SHORT = 8, 0.55
 # On training/ledger/jottings.tsv, this takes 61 of the 64 matters and 6 of their 68 look-alikes.
-_TERSE_WORDS, _TERSE = 5, 0.06
+_TERSE_WORDS, _TERSE = 5, 0.04
 _NARRATORS = ("i", "you")
 _DETERMINERS = ("the", "my", "our")
 # "Borrowed a ladder from Sam" leaves what is owed unsaid, and scores from 0.05. "Lent a hand" scores below 0.01.

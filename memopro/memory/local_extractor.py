@@ -1,5 +1,6 @@
 """The extractor for a laptop: word classes for the graph, then a screen and a small reader for the loops."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -16,6 +17,13 @@ _CUE = 0.08  # low, so as to take in the fridge that the shrimp is in
 # Tuned on histories with planted stories. A line that names the matter's object needs less to settle it than one that
 # does not. A false "continues" reopens a settled matter, so it needs most.
 _SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.7, 0.95
+# The reader is about evenly split on a repair that failed, so a line that says so needs it to be nearly certain.
+_SETTLES_IN_VAIN = 0.95
+_IN_VAIN = re.compile(
+    r"\b(no (difference|luck|change|better|avail|joy|use)|without (success|luck)|in vain|did nothing"
+    r"|(did|does|has)( not|n['’]?t) (help|work|fix|hold)(ed)?)\b",
+    re.IGNORECASE,
+)
 _SHARED = 3  # words in common that are as good as naming the object
 _MAX_CUES = 3
 
@@ -86,6 +94,7 @@ def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
     named = (
         any(set(stems(cue)[-1:]) <= said for cue in matter.cues) or len(said & set(stems(matter.entry.text))) >= _SHARED
     )
-    if odds["settles"] >= (_SETTLES if named else _SETTLES_UNNAMED):
+    needed = _SETTLES_IN_VAIN if _IN_VAIN.search(later.text) else _SETTLES if named else _SETTLES_UNNAMED
+    if odds["settles"] >= needed:
         return "settles"
     return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

@@ -39,7 +39,7 @@ def fetch(name: str, revision: str | None = None) -> Path:
     if folder := _on_disk(name, revision):
         return folder
     fetch_all([ModelSettings(name=name, revision=revision)])
-    return Path(_snapshot(name, revision))
+    return _on_disk(name, revision) or Path(_snapshot(name, revision))
 
 
 def identity(settings: ModelSettings) -> dict[str, Any]:

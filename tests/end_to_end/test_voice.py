@@ -26,7 +26,9 @@ def heard(listener, sound):
 
 
 def test_a_spoken_task_is_cued_by_its_object_until_it_is_said_to_be_done():
-    memory = Memory(config=Config.load(overrides={"persona.learn": False}))
+    # The multilingual Whisper must be told its language. The slow tests use the default, which need not.
+    settings = {"persona.learn": False, "voice.recogniser.name": "openai/whisper-base"}
+    memory = Memory(config=Config.load(overrides=settings))
     with Listener(memory) as listener:
         assert heard(listener, say(TASK))[0].id in memory.cue("motorcycle").sources
         assert "brake light" in heard(listener, say("What is wrong with my motorcycle?"))[0].answer
