@@ -19,12 +19,12 @@ from memopro.models.meter import metered
 
 pytestmark = pytest.mark.models
 
-NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TEMPLATE = "{% for message in messages %}{{ message.role }}: {{ message.content }}\n{% endfor %}assistant:"
 YES_OR_NO = Form(4, choices=("Yes", "No"))
 
 
-def load(**settings):
-    return DeferredChat(ModelSettings(**{"name": NAME, "dtype": "float32"} | settings))
+def load(name, **settings):
+    return DeferredChat(ModelSettings(name=str(name), dtype="float32", **settings))
 
 
 def ask(text):
@@ -32,8 +32,18 @@ def ask(text):
 
 
 @pytest.fixture(scope="module")
-def model():
-    return load()
+def folder(tmp_path_factory):
+    """DistilGPT2, with the chat template that it lacks."""
+    folder = tmp_path_factory.mktemp("chat")
+    for file in fetch("distilbert/distilgpt2").iterdir():
+        (folder / file.name).symlink_to(file)
+    (folder / "chat_template.jinja").write_text(TEMPLATE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return load(folder)
 
 
 def test_decoding_keeps_to_a_pattern_and_is_metered(model):
@@ -53,17 +63,17 @@ def test_a_reply_that_is_cut_off_is_an_error(model):
         model.reply(ask("Write a long story."), Form(3))
 
 
-def test_a_reused_prefix_changes_no_answer(model):
+def test_a_reused_prefix_changes_no_answer(model, folder):
     question = ask("Here is a question about animals. Is a cat an animal?")
     model.reply(ask("Here is a question about stones. Do they sing?"), Form(9, "(Yes|No) indeed"))
-    fresh = load().reply(question, YES_OR_NO)
+    fresh = load(folder).reply(question, YES_OR_NO)
     for _ in range(2):
         assert model.reply(question, YES_OR_NO).confidence == pytest.approx(fresh.confidence, abs=1e-3)
 
 
 def test_reused_images_and_prefixes_change_no_answer():
     def seeing():
-        return load(name=Config.load().models["main"].name, image_side=256)
+        return load(Config.load().models["main"].name, image_side=256)
 
     cat, cup = (Message("user", "Is this a cat?", (Image.fromarray(a),)) for a in (data.chelsea(), data.coffee()))
     said = Message("assistant", "Yes.")
@@ -81,32 +91,30 @@ def test_a_text_model_refuses_images(model):
         model.reply([Message("user", "What?", (Image.new("RGB", (8, 8)),))], YES_OR_NO)
 
 
-def test_an_adapter_changes_the_output_and_one_that_fits_nothing_is_refused(model, tmp_path):
+def test_an_adapter_changes_the_output_and_one_that_fits_nothing_is_refused(model, folder, tmp_path):
     import torch
     from peft import LoraConfig, get_peft_model
     from safetensors.torch import load_file, save_file
     from transformers import AutoModelForCausalLM
 
     torch.manual_seed(0)
-    lora = LoraConfig(r=2, lora_alpha=8, target_modules=["v_proj"], init_lora_weights=False)
-    get_peft_model(AutoModelForCausalLM.from_pretrained(fetch(NAME)), lora).save_pretrained(tmp_path)
+    lora = LoraConfig(r=2, lora_alpha=8, target_modules=["c_attn"], fan_in_fan_out=True, init_lora_weights=False)
+    get_peft_model(AutoModelForCausalLM.from_pretrained(folder), lora).save_pretrained(tmp_path)
     question = ask("Is a cat an animal?")
-    adapted = load(adapter=str(tmp_path)).reply(question, YES_OR_NO)
+    adapted = load(folder, adapter=str(tmp_path)).reply(question, YES_OR_NO)
     assert adapted.confidence != pytest.approx(model.reply(question, YES_OR_NO).confidence, abs=1e-3)
 
     weights = tmp_path / "adapter_model.safetensors"
-    save_file(
-        {name.replace("layers", "blocks"): tensor.clone() for name, tensor in load_file(weights).items()}, weights
-    )
+    save_file({name.replace(".h.", ".blocks."): tensor.clone() for name, tensor in load_file(weights).items()}, weights)
     with pytest.raises(InputError, match="does not fit"):
-        load(adapter=str(tmp_path)).reply(question, YES_OR_NO)
+        load(folder, adapter=str(tmp_path)).reply(question, YES_OR_NO)
 
 
-def test_a_folder_that_holds_no_model_or_a_missing_device_is_one_line(tmp_path):
+def test_a_folder_that_holds_no_model_or_a_missing_device_is_one_line(folder, tmp_path):
     with pytest.raises(ModelError, match="could not be loaded"):
-        load(name=str(tmp_path)).reply(ask("Hello"), YES_OR_NO)
+        load(tmp_path).reply(ask("Hello"), YES_OR_NO)
     with pytest.raises(InputError, match="cuda:99"):
-        load(device="cuda:99").reply(ask("Hello"), YES_OR_NO)
+        load(folder, device="cuda:99").reply(ask("Hello"), YES_OR_NO)
 
 
 def test_a_reply_is_given_up_only_in_the_thread_that_called_it_off(model):
