@@ -7,7 +7,7 @@ from memopro.memory.words import is_bare_verb, is_past_tense, words
 # A full sentence that is a matter nearly always scores above 0.95, and the passing mentions that fool it, below 0.9.
 USUAL = 0.9
 _SHORT_WORDS, _SHORT = 8, 0.55
-# On training/ledger/jottings.tsv, this takes 61 of the 64 matters and 6 of their 68 look-alikes.
+# On training/ledger/jottings.tsv, this takes 61 of the 64 matters and 7 of their 68 look-alikes.
 _TERSE_WORDS, _TERSE = 5, 0.04
 _NARRATORS = ("i", "you")
 _DETERMINERS = ("the", "my", "our")

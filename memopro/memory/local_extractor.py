@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from itertools import compress
 
 from memopro.memory import jottings
+from memopro.memory.cue_words import cues_of
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import STANDING, Extraction, Fact, Matter, Relation
 from memopro.memory.phrases import WEARER, clauses
 from memopro.memory.screen import Screen
 from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
-from memopro.models.line_reader import LineReader, Odds, Reading, Word
+from memopro.models.line_reader import LineReader, Odds, Reading
 
-_CUE = 0.08  # low, so as to take in the fridge that the shrimp is in
 # Tuned on histories with planted stories. A line that names the matter's object needs less to settle it than one that
 # does not. A false "continues" reopens a settled matter, so it needs most.
 _SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.7, 0.95
@@ -25,7 +25,6 @@ _IN_VAIN = re.compile(
     re.IGNORECASE,
 )
 _SHARED = 3  # words in common that are as good as naming the object
-_MAX_CUES = 3
 
 
 class LocalExtractor:
@@ -73,20 +72,7 @@ def _add_phrases(found: Extraction, entry: Entry) -> None:
 
 def _matter(entry: Entry, reading: Reading) -> Matter:
     kind = max((kind for kind in reading.kinds if kind != "none"), key=reading.kinds.__getitem__)
-    return Matter(entry, kind, _cues(entry.text, reading.words), 1.0 if entry.box else 1 - reading.kinds["none"])
-
-
-def _cues(text: str, words: Sequence[Word]) -> tuple[str, ...]:
-    """Runs of likely words, surest first. Where no word is likely, the likeliest stands in."""
-    floor = min(_CUE, 0.7 * max((word.cue for word in words), default=0))
-    runs: list[Word] = []
-    for word in (word for word in words if word.cue >= floor and stems(text[word.start : word.end])):
-        if runs and text[runs[-1].end : word.start] == " ":
-            runs[-1] = Word(runs[-1].start, word.end, max(runs[-1].cue, word.cue))
-        else:
-            runs.append(word)
-    names = (text[run.start : run.end].lower() for run in sorted(runs, key=lambda run: -run.cue))
-    return tuple(dict.fromkeys(names))[:_MAX_CUES]
+    return Matter(entry, kind, cues_of(entry.text, reading.words), 1.0 if entry.box else 1 - reading.kinds["none"])
 
 
 def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
