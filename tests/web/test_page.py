@@ -43,6 +43,25 @@ def test_a_reminder_is_seen_and_explained_and_once_rejected_stays_away(page, cli
     expect(page.locator("#caption")).to_be_hidden()
 
 
+def test_a_reminder_that_reaches_the_page_after_a_later_moment_is_still_captioned(page, client, tmp_path):
+    client.ok("POST", "notes", {"text": "The tap drips"})
+    watch = client.watched(write_clip(tmp_path / "clip.mp4"))
+    watch["moments"].reverse()
+    page.route(f"**/api/watches/{watch['id']}", lambda route: route.fulfill(json=watch))
+    page.goto(client.url)
+    expect(page.locator("#caption")).to_have_text("Mend the tap.")
+
+
+def test_a_slow_answer_about_earlier_watches_does_not_replace_a_new_one(page, client, tmp_path):
+    held = []
+    page.route("**/api/watches", lambda route: route.continue_() if held else held.append(route))
+    page.goto(client.url)
+    play(page, write_clip(tmp_path / "clip.mp4"), ": Spoke 0 time")
+    held[0].fulfill(json={"watches": []})
+    page.evaluate("fetch('api/watches').then((answer) => answer.json())")  # by its end the page has read the slow one
+    expect(page.locator("#progress")).to_contain_text("clip.mp4: Spoke 0 time")
+
+
 def test_the_browsers_camera_is_watched_on_a_phone_behind_a_token(page, serve):
     with serve("0123456789abcdef") as client:
         page.set_viewport_size({"width": 360, "height": 740})

@@ -16,11 +16,13 @@ const isRunning = () => ["starting", "watching"].includes(watch?.state);
 const isStarting = () => document.querySelector("#choose[aria-busy], #camera[aria-busy]");
 
 export async function refresh() {
+  const before = startedHere;
   try {
     const { watches } = await api("GET", "watches");
     const found = (isRunning() && watches.find(({ id }) => id === watch.id)) || watches[0];
-    if (!found) return watch && update({ ...watch, state: "ended", detail: "The server was restarted." });
-    const whole = await api("GET", `watches/${found.id}`);
+    const whole = found && (await api("GET", `watches/${found.id}`));
+    if (startedHere !== before) return; // a slow answer must not replace a watch that has begun since
+    if (!whole) return watch && update({ ...watch, state: "ended", detail: "The server was restarted." });
     if (whole.id !== watch?.id) (clearVideo(), begin(whole));
     whole.moments.forEach(add);
     if (isRunning() || whole.state === watch.state) update(whole);
@@ -62,6 +64,7 @@ function add(moment) {
     $("said").append(el("li", {}, when, " ", moment.text, " ", el("a", { href: "#inbox" }, "Answer")));
   }
   if (following && later < 0) show(moment);
+  else if (chosen && moment.text) showCaption(chosen.t); // catching up can bring a reminder after a later moment
 }
 
 function pick(moment) {
