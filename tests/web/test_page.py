@@ -57,6 +57,7 @@ def test_a_slow_answer_about_earlier_watches_does_not_replace_a_new_one(page, cl
     page.route("**/api/watches", lambda route: route.continue_() if held else held.append(route))
     page.goto(client.url)
     play(page, write_clip(tmp_path / "clip.mp4"), ": Spoke 0 time")
+    expect(page.locator("#choose")).not_to_have_attribute("aria-busy", "true")
     held[0].fulfill(json={"watches": []})
     page.evaluate("fetch('api/watches').then((answer) => answer.json())")  # by its end the page has read the slow one
     expect(page.locator("#progress")).to_contain_text("clip.mp4: Spoke 0 time")
