@@ -14,9 +14,23 @@ _DETERMINERS = ("the", "my", "our")
 # "Borrowed a ladder from Sam" leaves what is owed unsaid, and scores from 0.05. "Lent a hand" scores below 0.01.
 _LOAN_WORDS, _LOAN = 12, 0.04
 _LENDING = re.compile(r"((i|we) )?(borrowed|lent|loaned) (?!.*\b(back|returned)\b)")
+# "The sink is clogged and I have to clear it" scores as low as 0.15, and "I have to hand it to her" about 0.
+# On 32 other model-written lines, this takes all 16 duties and 5 of their 16 look-alikes, where USUAL takes 10 and 3.
+_DUTY = 0.1
+_OBLIGED = re.compile(
+    r"(^|[,;:.!] |\b(and|so|but) )(i|we)( really| still| also)?"
+    r"( (have|need|ought) to| must| should|(['’]ve| have) got to)"
+    r" (?!(have|be)\b)",
+    re.IGNORECASE,
+)
 
 
 def floor(text: str) -> float:
+    usual = _floor_by_form(text)
+    return min(usual, _DUTY) if _OBLIGED.search(text) else usual
+
+
+def _floor_by_form(text: str) -> float:
     count, (first, second, *_) = len(text.split()), [*words(text), "", ""]
     if count <= _LOAN_WORDS and _LENDING.match(" ".join(words(text))):
         return _LOAN

@@ -71,6 +71,21 @@ def test_a_jotted_note_is_a_matter_and_a_jotted_deed_is_not():
     assert "drips" in memory.cue("faucet").text
 
 
+def test_a_stated_duty_is_a_matter_and_a_figure_of_speech_is_not():
+    duties = [
+        "The kitchen sink is clogged and I have to clear it.",
+        "The porch light has gone, so I need to get a bulb.",
+    ]
+    others = [
+        "I have to say the new sofa is really very comfortable.",
+        "I must have left the window open all of last night.",
+    ]
+    memory = Memory()
+    for note in (*duties, *others):
+        memory.remember(text=note)
+    assert [loop.text for loop in memory.loops()] == duties
+
+
 def test_search_finds_a_line_by_its_meaning(memory):
     assert memory.search("ripped couch", k=1)[0].entry.text == DIARY[5]
 
