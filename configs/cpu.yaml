@@ -20,6 +20,7 @@ video:
   mode: window # or streaming
   reader: pyav # or decord
   reconnect_s: 300 # how long a lost camera or stream is waited for
+  certificate: null # a PEM file: the certificate of a camera that signed its own
 
 memory:
   embedder:

@@ -21,6 +21,7 @@ class VideoSettings(Section):
     mode: Mode
     reader: Literal["pyav", "decord"]
     reconnect_s: float = Field(ge=0)
+    certificate: str | None
 
 
 class MemorySettings(Section):
