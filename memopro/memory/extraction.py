@@ -17,13 +17,22 @@ STANDING = ("rule", "lesson")
 
 @dataclass(frozen=True)
 class Matter:
-    """An entry that leaves something open for the wearer."""
+    """Something that an entry leaves open for the wearer. One entry may hold several."""
 
     entry: Entry
     kind: str
     """task, promise, fault, loan, lesson or rule"""
     cues: tuple[str, ...]
+    """The things that it is about, named as a camera would see them. There may be none."""
     confidence: float = 1.0
+    places: tuple[str, ...] = ()
+    """Where it can be acted on, by the names in `places.py`."""
+    part: str = ""
+    """Its own words, if its entry holds other matters too."""
+
+    @property
+    def text(self) -> str:
+        return self.part or self.entry.text
 
 
 @dataclass(frozen=True)
@@ -57,10 +66,10 @@ class Extractor(Protocol):
         """What extracting these will cost, if that is worth saying first."""
 
     def extract(self, entries: Sequence[Entry], vectors: Vectors) -> Extraction:
-        """The entries come in order of time. One with a box is always a matter."""
+        """The entries come in order of time, and each one's matters in reading order. One with a box has a matter."""
 
     def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
-        """How each later entry bears on its matter."""
+        """How each later entry bears on its matter's own words."""
 
 
 class NoExtractor:
