@@ -1,5 +1,6 @@
 """The Python API: a memory, an agent that watches with it, and a listener."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
@@ -10,6 +11,7 @@ from typing import Any, Self
 from memopro.agent.trace import Trace
 from memopro.assembly import MEMORY_ROLES, Assembly
 from memopro.config import Config
+from memopro.exports import take_answers
 from memopro.listening import Listening
 from memopro.memory.intake import Tally
 from memopro.memory.loops import Loop
@@ -21,6 +23,8 @@ from memopro.video_notes import VideoNotes, is_video
 from memopro.voice.sound import Resampler
 from memopro.voice.turn import Turn
 from memopro.watcher import Watcher
+
+log = logging.getLogger(__name__)
 
 
 class Memory:
@@ -42,6 +46,7 @@ class Memory:
         videos.check(clips := [path for path in files if is_video(path)])
         self._assembly.download(MEMORY_ROLES)
         tally = self._memory.remember([sources], datetime.now())[0]
+        take_answers(self._memory, sources)
         tally = sum((videos.remember(self._memory, clip, None) for clip in clips), tally)
         self._keep_up()
         videos.report_failures()
@@ -68,9 +73,12 @@ class Memory:
         return [loop for loop in self._memory.loops() if loop.is_open]
 
     def forget(self, *ids: str) -> None:
-        """Delete entries, and all that was derived from them."""
-        self._memory.forget(ids)
-        self._keep_up()
+        """Delete entries, and their words everywhere in the memory's folder. A file of your own is not edited."""
+        if not self._notebook:
+            self._memory.forget(ids)
+            return
+        for left in filter(None, map(str, self._notebook.forget(ids).values())):
+            log.warning(left)
 
     def close(self) -> None:
         """Lets go of its files. All that was added is on disk already."""

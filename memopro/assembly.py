@@ -50,7 +50,7 @@ from memopro.notebook.dream import Dream
 from memopro.notebook.notebook import Notebook
 from memopro.proposals.checks import Checks, NoChecks
 from memopro.proposals.inbox import Inbox
-from memopro.proposals.record import Record, forget_in
+from memopro.proposals.record import Record, forgetting_in
 from memopro.video.samplers import SAMPLERS, Sampler
 from memopro.voice.feelings import Feelings
 from memopro.voice.speakers import Speakers
@@ -118,7 +118,7 @@ class Assembly:
         store = Store(folder)
         memory = Memory(store, self.embedder, self._extractor(store), self.config.memory.ledger)
         if folder:
-            memory.on_forget.append(partial(forget_in, folder))
+            memory.on_forget.append(partial(forgetting_in, folder))
         return memory
 
     def inbox(self, memory: Memory) -> Inbox:
@@ -149,7 +149,7 @@ class Assembly:
         settings = self.config.proposals
         checks = Checks(settings, memory, record or Record(None)) if settings.checks else NoChecks()
         retriever = self.retriever(memory)
-        perceiver = self._perceiver(partial(_cues, memory, checks))
+        perceiver = self._perceiver(partial(_cues, memory, checks), partial(_resting_cues, memory, checks))
         return Agent(perceiver, retriever, self.gate(memory, today), self._generator(memory, today, writer), checks)
 
     def writer(self, memory: Memory) -> Writer | None:
@@ -213,11 +213,11 @@ class Assembly:
             Replies(store, self.chats[settings.model], model.adapter or model.name, self._at_once(model))
         )
 
-    def _perceiver(self, cues: Callable[[], list[str]]) -> Perceiver:
+    def _perceiver(self, cues: Callable[[], list[str]], resting: Callable[[], dict[str, str]]) -> Perceiver:
         settings = self.config.perceiver
         if settings.kind == "vlm":
             return VlmPerceiver(self.chats[settings.model], settings.reuse)
-        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse)
+        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse, resting)
 
     def _generator(self, memory: Memory, today: Today, writer: Writer | None) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
@@ -239,6 +239,10 @@ def keeping_up(notebook: Notebook) -> Chore:
         return False
 
     return Chore(look, _NOTEBOOK_LOOK_S)
+
+
+def _resting_cues(memory: Memory, checks: NoChecks) -> dict[str, str]:
+    return {cue: why.reason for loop, why in checks.resting(memory.loops()).items() for cue in loop.cues}
 
 
 def _cues(memory: Memory, checks: NoChecks) -> list[str]:

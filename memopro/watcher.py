@@ -13,7 +13,7 @@ from memopro.agent.step import Agent, Decision
 from memopro.agent.trace import Trace
 from memopro.assembly import Assembly
 from memopro.errors import ReplyError
-from memopro.memory.entry import Source
+from memopro.memory.entry import Entry, Source
 from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
@@ -39,7 +39,7 @@ class Watcher:
     ) -> None:
         self._assembly, self._memory, self._source, self._again, self._record = assembly, memory, source, again, record
         self._writer = assembly.writer(memory)
-        self._tried: set[tuple[int, str]] = set()
+        self._tried: set[tuple[Entry, str]] = set()
         self._diarist: Diarist | None = None
         self._scene: Frame | None = None
         self._recorded = 0
@@ -110,7 +110,7 @@ class Watcher:
 
     def _word_next(self) -> bool:
         for loop in reversed(self._memory.loops()):
-            if self._writer and loop.is_open and (task := (loop.entries[0].key, loop.topic)) not in self._tried:
+            if self._writer and loop.is_open and (task := (loop.entries[0], loop.topic)) not in self._tried:
                 self._tried.add(task)
                 with suppress(ReplyError):  # it is told if the reminder is ever needed
                     self._writer.word(loop.topic, loop.entries[0])

@@ -4,7 +4,7 @@ The constants were fitted on 13 first-person clips, with 34 objects that are the
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from memopro.video.change import Stillness
 from memopro.video.frames import View
 
 _EVERYDAY = Path(__file__).with_name("everyday_things.txt")
-_TRACED_SCORES = 8
+_TRACED_SCORES, _NAMED_AT_REST = 8, 3
 _MOST_THINGS, _STANDS_OUT = 6, 3.8
 
 # Half the patches find as many objects, if small regions are scored: about 30 of 34, where the whole alone finds 20.
@@ -46,9 +46,15 @@ class Spotter:
     """A raw score means little, so each is measured in standard deviations above everyday things."""
 
     def __init__(
-        self, model: ImageText, watch_list: Callable[[], Sequence[str]], threshold: float, reuse: bool = True
+        self,
+        model: ImageText,
+        watch_list: Callable[[], Sequence[str]],
+        threshold: float,
+        reuse: bool = True,
+        resting: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
-        self._model, self._watch_list, self._threshold = model, watch_list, threshold
+        """`resting` gives the cues that are off the list for now, and why."""
+        self._model, self._watch_list, self._threshold, self._resting = model, watch_list, threshold, resting
         self._everyday = [_caption(name) for name in _EVERYDAY.read_text("utf-8").splitlines()]
         self._stillness = Stillness() if reuse else None
         self._looks: dict[Box, Vectors] = {}
@@ -57,7 +63,8 @@ class Spotter:
     def name_objects(self, view: View) -> Sight:
         """Only the newest frame: a window's others would double the cost, for about one more object in 34."""
         if not (cues := self._watch_list()):
-            return Sight()
+            whys = [f"the {cue} ({why})" for cue, why in list(self._resting().items())[:_NAMED_AT_REST]]
+            return Sight(why=f"It is not looking for {', '.join(whys)}" if whys else "There is nothing to look for.")
         image = view.frames[-1].image
         if not (self._stillness and self._stillness.holds(image)):
             self._looks.clear()
@@ -73,7 +80,20 @@ class Spotter:
                 seen += [cue] * (close >= bar)
         ranked = sorted(cues, key=lambda cue: -scores[cue])
         margins = {cue: scores[cue] - bar for cue in ranked if cue in seen}
-        return Sight(tuple(margins), {cue: round(scores[cue], 2) for cue in ranked[:_TRACED_SCORES]}, margins)
+        traced = {cue: round(scores[cue], 2) for cue in ranked[:_TRACED_SCORES]}
+        nearest = dict(zip(cues, glance.max(0).tolist(), strict=True))
+        return Sight(tuple(margins), traced, margins, None if seen else self._why_not(image, nearest, bar))
+
+    def _why_not(self, image: Image, glanced: dict[str, float], bar: float) -> str | None:
+        """Scoring the resting cues against a glance that has been taken costs next to nothing."""
+        if resting := {cue: why for cue, why in self._resting().items() if cue not in glanced}:
+            scores = self._scores(self._look(image, WHOLE), list(resting)).max(0)
+            glanced = glanced | dict(zip(resting, scores.tolist(), strict=True))
+        if glanced[cue := max(glanced, key=glanced.__getitem__)] < bar - _DOUBT_BELOW:
+            return None
+        if cue in resting:
+            return f"The {cue} may be in view. {resting[cue]}"
+        return f"The {cue} was seen too faintly to speak of."
 
     def _close_scores(self, image: Image, places: dict[str, Box], likeliest: str) -> dict[str, float]:
         """One close look a decision, so that no watch list makes it slow. It serves every cue that it takes in."""

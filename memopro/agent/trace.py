@@ -103,5 +103,5 @@ def _why(decision: Decision) -> str:
     if decision.reminder or decision.choice.evidence:
         return decision.draft.why
     if not decision.sight.objects:
-        return "Nothing that matters is in view."
+        return decision.sight.why or "Nothing that matters is in view."
     return decision.held.reason if decision.held else decision.choice.why

@@ -90,6 +90,11 @@ class Conversation:
         self._recollection.finder.learn(message[:_QUERY_CHARS])
         return Answer(remarks[-1].text, cited, tuple(tools))
 
+    @property
+    def results(self) -> list[Remark]:
+        """What the tools that act have answered."""
+        return self._toolbox.results
+
     def close(self) -> None:
         """Waits for what is being kept."""
         self._keeper.shutdown()

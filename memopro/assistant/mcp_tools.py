@@ -74,7 +74,8 @@ def _equipped(portal: Any, client: Any, server: str, tool: Any) -> Equipped:
         return text
 
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}__{tool.name}")[:64]
-    return Equipped(Tool(name, (tool.description or "")[:2000], tool.input_schema), run)
+    only_reads = tool.annotations and tool.annotations.read_only_hint
+    return Equipped(Tool(name, (tool.description or "")[:2000], tool.input_schema), run, acts=not only_reads)
 
 
 def _leave(manager: Any) -> None:

@@ -32,17 +32,17 @@ class Recollection:
 
     def search(self, query: str, k: int) -> list[Entry]:
         """The memory's one search: BM25, with vectors and the graph."""
-        return self._own([hit.entry for hit in self.finder.search(query, k * _SEARCHED)])[:k]
+        return self.own([hit.entry for hit in self.finder.search(query, k * _SEARCHED)])[:k]
 
     def loops(self) -> list[Loop]:
         still_open = [loop for loop in self.notebook.memory.loops() if loop.is_open]
-        own = set(self._own([loop.entries[0] for loop in still_open]))
+        own = set(self.own([loop.entries[0] for loop in still_open]))
         return [loop for loop in still_open if loop.entries[0] in own]
 
     def contested(self, entries: Sequence[Entry]) -> set[str]:
         marked = b"".join(self.notebook.shelf.read(scope.page(CONFLICTS)) or b"" for scope in self._scopes)
         return {entry.text for entry in entries if pages.escaped(entry.text).encode() in marked}
 
-    def _own(self, entries: Sequence[Entry]) -> list[Entry]:
+    def own(self, entries: Sequence[Entry]) -> list[Entry]:
         homes = self.notebook.pages_of(entries)
         return [e for e in entries if any(Scope.of_page(page or "") in self._scopes for page in homes.get(e, [None]))]

@@ -22,6 +22,14 @@ Confirm = Callable[[Call], bool]
 class Equipped:
     tool: Tool
     run: Callable[[dict[str, Any]], str]
+    acts: bool = False
+    """It may change something outside the memory."""
+
+
+def permission(rules: Mapping[str, Permission], name: str) -> Permission:
+    """The most exact pattern decides."""
+    fitting = [pattern for pattern in rules if fnmatchcase(name, pattern)]
+    return rules[max(fitting, key=lambda pattern: (pattern == name, len(pattern)))] if fitting else "ask"
 
 
 class Toolbox:
@@ -33,14 +41,19 @@ class Toolbox:
         self._rules, self._confirm, self._timeout_s = rules, confirm, timeout_s
         self._tools = {one.tool.name: one for one in tools if self.permission(one.tool.name) != "deny"}
         self.tools = [one.tool for one in self._tools.values()]
+        self.results: list[Remark] = []
+        """Of every call to a tool that acts. Unlike a model's account of them, these are true."""
 
     def permission(self, name: str) -> Permission:
-        """The most exact pattern decides."""
-        fitting = [pattern for pattern in self._rules if fnmatchcase(name, pattern)]
-        return self._rules[max(fitting, key=lambda pattern: (pattern == name, len(pattern)))] if fitting else "ask"
+        return permission(self._rules, name)
 
     def run(self, call: Call) -> Remark:
         """A failure goes back to the model, which may try another way."""
+        result = self._result(call)
+        self.results += [result] * (call.name in self._tools and self._tools[call.name].acts)
+        return result
+
+    def _result(self, call: Call) -> Remark:
         try:
             text = self._within_time(self._allowed(call), call)
         except MemoproError as error:

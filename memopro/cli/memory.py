@@ -41,6 +41,7 @@ def remember(
 ) -> None:
     """Add notes, or a diary of a video, to the memory. A file that was edited replaces its changed lines."""
     from memopro.assembly import MEMORY_ROLES
+    from memopro.exports import take_answers
     from memopro.memory.readers import read_text
     from memopro.video_notes import VideoNotes, is_video
 
@@ -55,6 +56,7 @@ def remember(
         assembly.download(MEMORY_ROLES)
         with progress() as advance:
             tallies = remembered.remember([sources for _, sources in inputs], moment, advance)
+            take_answers(remembered, [source for _, sources in inputs for source in sources])
             tallies += [videos.remember(remembered, clip, moment if now else None, advance) for clip in clips]
         for name, tally in zip([*(name for name, _ in inputs), *map(str, clips)], tallies, strict=True):
             counts = f"{tally.added:,} added, {tally.skipped:,} skipped, {tally.removed:,} removed"
@@ -66,28 +68,16 @@ def remember(
 
 def forget(
     ids: Annotated[list[str], Argument(help="Entry ids, as `search` and `loops` show them.")],
-    purge: Annotated[bool, Option("--purge", help="Rewrite the notebook's Git history without them too.")] = False,
+    purge: Annotated[bool, Option("--purge", help="The notebook's Git history is always purged.")] = False,
     memory: Folder = None,
     config: Profile = "cpu",
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """Delete entries, and all that was derived from them."""
-    from memopro.notebook import tending
-
+    """Delete entries, and their words everywhere in the memory's folder."""
     with opened_notebook(assemble(config, settings), memory) as notebook:
-        if purge and len(notebook.memory.find(ids)) < len(set(ids)):
-            remark('To purge a note that is forgotten already, run: memopro notebook purge "ITS WORDS"')
-        gone = notebook.memory.forget(ids)
-        for entry in gone:
-            is_kept = entry.origin and not notebook.page_of(entry.origin)
-            still = f" (the line is still in {entry.origin}, and will not be read again)" if is_kept else ""
-            result(as_json, entry.to_json(), f"Forgot {entry.id}: {entry.text}{still}")
-        texts = [entry.text for entry in gone]
-        if purge:
-            remark(f"Purged from {tending.purge(notebook, texts)} commit(s). Any clone or backup still has it.")
-        elif count := tending.commits_holding(notebook, texts):
-            remark(f'Git history still holds it, in {count} commit(s). Purge it: memopro notebook purge "ITS WORDS"')
+        for entry, left in notebook.forget(ids).items():
+            result(as_json, entry.to_json() | left.to_json(), f"Forgot {entry.id}: {entry.text} {left}".rstrip())
 
 
 def export(
@@ -100,7 +90,7 @@ def export(
     settings: Settings = None,
     as_json: Annotated[bool, Option("--json", help="Entries are always JSON.")] = False,
 ) -> None:
-    """Write the entries as JSON Lines, or the graph as GraphML."""
+    """Write the entries and your decisions as JSON Lines, or the graph as GraphML."""
     if out:
         check_writable(out)
     content = io.BytesIO()
@@ -112,9 +102,9 @@ def export(
 
             write_graphml(remembered, content)
         else:
-            content.writelines(
-                f"{json.dumps(e.to_json(), ensure_ascii=False)}\n".encode() for e in remembered.entries()
-            )
+            from memopro.exports import export_lines
+
+            content.writelines(f"{json.dumps(row, ensure_ascii=False)}\n".encode() for row in export_lines(remembered))
     if out:
         write_whole(out, content.getvalue())
     else:

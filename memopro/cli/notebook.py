@@ -59,10 +59,11 @@ def notebook(
             for page, line in tending.archived(book, what or ""):
                 result(as_json, {"page": page, "text": line}, f"{page}  {line}")
         elif action is Action.undo:
-            changed = tending.undo(book, str(what))
-            result(as_json, {"pages": changed}, f"Undone, in {len(changed)} page(s).")
+            own, changed = tending.undo(book, str(what))
+            said = f"Undone, in {len(changed)} page(s). `memopro notebook undo {own}` takes that back."
+            result(as_json, {"pages": changed, "change": own}, said)
         elif action is Action.purge:
-            count = tending.purge(book, [str(what)])
+            count = tending.purge(book, str(what))
             result(as_json, {"commits": count}, f"Purged from {count} commit(s).")
         else:
             page = (tending.restore if action is Action.restore else tending.protect)(book, str(what))
@@ -123,4 +124,5 @@ def _show_log(book: "Notebook", page: str | None, as_json: bool) -> None:
     for change in book.shelf.repository.changes(page, None if as_json else _LOGGED):
         names = ", ".join(change.pages[:3]) + f" and {len(change.pages) - 3} more" * (len(change.pages) > 3)
         line = f"{change.id}  {change.time:%Y-%m-%d %H:%M}  {change.author:<7}  {change.message}  ({names})"
+        line += "  undone" * bool(change.undone_by)
         result(as_json, asdict(change) | {"time": change.time.isoformat()}, line)

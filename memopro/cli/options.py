@@ -73,9 +73,12 @@ def opened_notebook(assembly: "Assembly", folder: Path | None, create: bool = Fa
     from platformdirs import user_data_path
 
     from memopro.memory.store import FILE_NAME
+    from memopro.notebook.notebook import FOLDER
+    from memopro.notebook.pages import CHECKLIST
 
     folder = folder or user_data_path("memopro")
-    if not (create or os.path.exists(folder / FILE_NAME)):  # noqa: PTH110 - it does not raise on a closed folder
+    # A notebook whose memory has been moved away makes a new one. Unlike pathlib, os does not raise on a closed folder.
+    if not (create or any(map(os.path.exists, (folder / FILE_NAME, folder / FOLDER / CHECKLIST)))):
         raise InputError(f"There is no memory in {folder}. Make one with `memopro remember`, or check --memory.")
     memory = assembly.memory(folder)
     with closing(memory.store), closing(assembly.notebook(memory)) as notebook:

@@ -24,6 +24,7 @@ _CUE_BONUS, _NAME_BONUS = 0.15, 0.1
 # And for one that is no routine, which in full is a salience of this much.
 _NOTABLE_BONUS, _NOTABLE = 0.15, 0.1
 _BLOCK = 20_000
+_VECTORS = "SELECT key, coalesce(matters.vector, features.vector) FROM matters CROSS JOIN features USING (entry)"
 
 Candidates = dict[int, dict[int, float]]
 """By matter, the likeness of each chosen entry."""
@@ -31,7 +32,7 @@ Candidates = dict[int, dict[int, float]]
 
 def choose(db: Db, matters: Sequence[Matter], since: int, known: Candidates) -> Candidates:
     """The likeliest of the entries already known, and of those added after the key `since`."""
-    chosen = {matter.entry.key: dict(known.get(matter.entry.key, {})) for matter in matters}
+    chosen = {matter.key: dict(known.get(matter.key, {})) for matter in matters}
     if matters:
         for matter, entry, likeness in _likely(db, matters, since):
             chosen[matter][entry] = likeness
@@ -41,9 +42,7 @@ def choose(db: Db, matters: Sequence[Matter], since: int, known: Candidates) -> 
 
 def within_reach(db: Db, since: int) -> list[int]:
     """The linked matters that an entry after the key `since` could be chosen for, with every bonus. Most cannot."""
-    rows = db.execute(
-        "SELECT entry, vector FROM matters CROSS JOIN features USING (entry) WHERE links = 'current'"
-    ).fetchall()
+    rows = db.execute(f"{_VECTORS} WHERE links = 'current'").fetchall()
     if not rows:
         return []
     vectors, reached = unpack([blob for _, blob in rows]), np.zeros(len(rows), bool)
@@ -61,20 +60,21 @@ def _notable(salience: Sequence[float]) -> Vectors:
 def _likely(db: Db, matters: Sequence[Matter], since: int) -> Iterator[tuple[int, int, float]]:
     own = dict(db.execute(f"SELECT entry, vector FROM features WHERE entry IN {among(m.entry.key for m in matters)}"))
     matters = [matter for matter in matters if matter.entry.key in own]  # a writer may have removed some
-    vectors = unpack([own[matter.entry.key] for matter in matters])
-    columns = "key, time, rank, terms, salience, vector"
+    stored = dict(db.execute(f"{_VECTORS} WHERE key IN {among(matter.key for matter in matters)}"))
+    vectors = unpack([stored.get(matter.key, own[matter.entry.key]) for matter in matters])
+    columns = "key, instant, rank, terms, salience, vector"
     written = "WHERE entry > ? AND NOT overheard AND coalesce(speaker, '') NOT IN (?, ?)"
     rows = db.execute(f"SELECT {columns} FROM features JOIN entries ON key = entry {written}", [since, *OBSERVERS])
     while found := rows.fetchmany(_BLOCK):
         block = _Block(found)
         for matter, vector in zip(matters, vectors, strict=True):
-            yield from ((matter.entry.key, key, likeness) for key, likeness in block.likeliest(matter, vector))
+            yield from ((matter.key, key, likeness) for key, likeness in block.likeliest(matter, vector))
 
 
 class _Block:
     def __init__(self, rows: Sequence[Any]) -> None:
         keys, times, ranks, terms, salience, blobs = zip(*rows, strict=True)
-        self._keys, self._times, self._ranks = np.array(keys), np.array(times, "datetime64[s]"), np.array(ranks)
+        self._keys, self._times, self._ranks = np.array(keys), np.array(times), np.array(ranks)
         self._vectors, self._blobs = unpack(blobs), blobs
         self._notable = _notable(salience)
         self._holding = defaultdict(list)
@@ -86,7 +86,7 @@ class _Block:
         likeness = self._vectors @ vector + self._notable
         for terms, bonus in _telling_terms(matter):
             likeness[list({position for term in terms for position in self._holding.get(term, ())})] += bonus
-        when = np.datetime64(matter.entry.time, "s")
+        when = matter.entry.instant
         later = (self._times > when) | ((self._times == when) & (self._ranks > matter.entry.rank))
         likely = np.flatnonzero(later & (likeness >= _MIN_LIKENESS))
         # A line that is written every day takes one place, with its newest copy.
@@ -99,5 +99,5 @@ class _Block:
 
 
 def _telling_terms(matter: Matter) -> list[tuple[list[str], float]]:
-    names = re.findall(r"(?<=[\w,] )[A-Z]\w+", matter.entry.text)
+    names = re.findall(r"(?<=[\w,] )[A-Z]\w+", matter.text)
     return [(stems(" ".join(matter.cues)), _CUE_BONUS), (stems(" ".join(names)), _NAME_BONUS)]

@@ -1,12 +1,54 @@
 """A line of someone's life, before and after it is stored."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 Box = Literal["open", "ticked"]
 CAMERA, CHANGE = OBSERVERS = ("camera", "change")
 """The speakers of a caption, and of a change in a connected file or page."""
+
+_EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The owner's word on a matter. Its `state` outranks every entry before `instant`."""
+
+    part: str = ""
+    """The matter's own words, or nothing for all the matters of its entry."""
+    state: Literal["open", "closed"] | None = None
+    instant: Annotated[int, Field(gt=-(10**12), lt=10**12)] | None = None
+    cues: tuple[str, ...] | None = None
+    places: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The owner's answer to a proposal, as an export carries it."""
+
+    part: int
+    text: str
+    object: str
+    state: Literal["waiting", "accepted", "rejected", "done", "snoozed"]
+    edited: bool = False
+    until: Annotated[float, Field(gt=0, lt=10**10)] | None = None
+
+
+@dataclass(frozen=True)
+class Kept:
+    """What an export says of an entry beside its words."""
+
+    zone: Annotated[int, Field(gt=-86_400, lt=86_400)] | None = None
+    rulings: tuple[Ruling, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    muted: tuple[str, ...] = ()
+
+
+NOTHING_KEPT = Kept()
 
 
 @dataclass(frozen=True)
@@ -26,6 +68,19 @@ class Note:
     speaker: str | None = None
     box: Box | None = None
     overheard: bool = False
+    heading: str | None = field(default=None, compare=False)
+    """What its file has it under, dates aside."""
+    kept: Kept = NOTHING_KEPT
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What the notebook knows of a change to a page, where for any other file it must be guessed."""
+
+    corrected: Mapping[str, int] = field(default_factory=dict)
+    """By its new words, the key of each entry that was corrected."""
+    is_undo: bool = False
+    """Lines that come back are the very ones that left, and not the same words written afresh."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +89,7 @@ class Source:
 
     origin: str | None
     notes: tuple[Note, ...]
+    edit: Edit | None = None
 
 
 @dataclass(frozen=True)
@@ -44,16 +100,29 @@ class Entry:
     id: str
     text: str
     time: datetime
+    """By the clock where it was written, which was `zone` seconds ahead of UTC."""
     speaker: str | None = None
     box: Box | None = None
     origin: str | None = None
     rank: int = 0
     overheard: bool = False
+    zone: int = 0
+    heading: str | None = None
+    part: int = 0
+    """In a loop, which of its note's several matters this stands for, from 1. `text` is then that matter's words."""
 
     @property
-    def order(self) -> tuple[datetime, int]:
+    def name(self) -> str:
+        return f"{self.id}:{self.part}" if self.part else self.id
+
+    @property
+    def instant(self) -> int:
+        return instant_of(self.time, self.zone)
+
+    @property
+    def order(self) -> tuple[int, int]:
         """Entries of the same moment, such as the lines of one diary day, follow the order of their file."""
-        return self.time, self.rank
+        return self.instant, self.rank
 
     @property
     def is_observed(self) -> bool:
@@ -71,5 +140,18 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         """A line of an export, which `remember` reads back."""
-        fields = self.brief() | {"box": self.box, "overheard": self.overheard}
-        return {key: value for key, value in fields.items() if value} | {"format": "memopro.entry", "version": 1}
+        fields = self.brief() | {"box": self.box, "overheard": self.overheard, "heading": self.heading}
+        said = {key: value for key, value in fields.items() if value}
+        return said | {"zone": self.zone, "format": "memopro.entry", "version": 2}
+
+
+def zone_at(time: datetime) -> int:
+    """How many seconds this machine's clock is ahead of UTC when it shows this time."""
+    # Not every system knows of times before 1970, or far ahead.
+    known = time if 1971 <= time.year < 3000 else datetime(2000, time.month, 1)
+    return (known.astimezone().utcoffset() or timedelta()) // _SECOND
+
+
+def instant_of(time: datetime, zone: int | None = None) -> int:
+    """Seconds since 1970."""
+    return (time.replace(tzinfo=None) - _EPOCH) // _SECOND - (zone_at(time) if zone is None else zone)

@@ -1,7 +1,7 @@
 """What an extractor finds in entries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from memopro.memory.entry import Entry
@@ -11,6 +11,7 @@ Relation = Literal["unrelated", "continues", "settles"]
 
 # Entries further apart than this belong to different episodes.
 EPISODE_GAP_S = 60
+MOST_MATTERS = 999  # of one entry
 STANDING = ("rule", "lesson")
 """The kinds of matter that are never done."""
 
@@ -30,9 +31,21 @@ class Matter:
     part: str = ""
     """Its own words, if its entry holds other matters too."""
 
+    number: int = 0
+    """Which of them it is, from 1. The ledger sets it."""
+
     @property
     def text(self) -> str:
         return self.part or self.entry.text
+
+    @property
+    def key(self) -> int:
+        return self.entry.key * (MOST_MATTERS + 1) + self.number
+
+    @property
+    def source(self) -> Entry:
+        """Its entry, as far as that is about this matter."""
+        return replace(self.entry, text=self.text, part=self.number) if self.number else self.entry
 
 
 @dataclass(frozen=True)

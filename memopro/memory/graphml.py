@@ -53,7 +53,7 @@ def _add_derived(graph: nx.MultiDiGraph, db: Db) -> None:
 
 def _add_loops(graph: nx.MultiDiGraph, memory: Memory) -> None:
     for loop in memory.loops():
-        node = f"loop:{loop.entries[0].key}"
+        node = f"loop:{loop.entries[0].key}" + f".{loop.entries[0].part}" * bool(loop.entries[0].part)
         graph.add_node(node, type="loop", kind=loop.kind, label=loop.text, open=loop.is_open, cues=", ".join(loop.cues))
         graph.add_edges_from([(node, f"entry:{entry.key}") for entry in loop.entries], type="source")
         if loop.closed_by:

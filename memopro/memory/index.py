@@ -28,7 +28,7 @@ class Index:
     def __init__(self, db: Db) -> None:
         rows = db.execute(
             "SELECT key, time, speaker, overheard, terms, salience FROM features JOIN entries ON key = entry "
-            "ORDER BY time, rank"
+            "ORDER BY instant, rank"
         ).fetchall()
         keys, times, speakers, overheard, terms, salience = zip(*rows, strict=True) if rows else ((),) * 6
         self.keys = np.array(keys, np.int64)
@@ -154,7 +154,7 @@ def _one_thread() -> Iterator[None]:
 
 def episode_numbers(times: NDArray[np.datetime64]) -> NDArray[np.int64]:
     """For times in order, the number of the episode that each belongs to."""
-    return np.cumsum(np.diff(times, prepend=times[:1]) > np.timedelta64(EPISODE_GAP_S, "s"))
+    return np.cumsum(abs(np.diff(times, prepend=times[:1])) > np.timedelta64(EPISODE_GAP_S, "s"))
 
 
 def _postings(texts: Sequence[str]) -> tuple[dict[str, int], Any]:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from memopro.errors import InputError
-from memopro.memory import entries, ledger
+from memopro.memory import entries, ledger, rulings
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import Extraction, Extractor, Fact
 from memopro.memory.linker import link_all
@@ -63,9 +63,9 @@ class Indexer:
 
     def catch_up(self, progress: Progress) -> None:
         with self._store.reading() as db:
-            pending = list(entries.select(db, "WHERE key IN (SELECT entry FROM pending) ORDER BY time, rank"))
+            pending = list(entries.select(db, "WHERE key IN (SELECT entry FROM pending) ORDER BY instant, rank"))
             # The owner has called these loops, whatever the extractor thinks.
-            ruled = ledger.load_rulings(db)
+            ruled = rulings.load(db)
         pending = [replace(entry, box=entry.box or "open") if entry.key in ruled else entry for entry in pending]
         if forecast := self._extractor.forecast(pending):
             log.info(forecast)
@@ -99,6 +99,9 @@ class Indexer:
         with self._store.reading() as db:
             names = [name for name in dict.fromkeys(name for _, name in mentions) if not _has_entity(db, name)]
         name_vectors = self._embedder.queries(names)
+        matters = ledger.numbered(found.matters) if self._with_ledger else []
+        parts = [matter.part for matter in matters if matter.part]
+        part_vectors = dict(zip(parts, map(pack, self._embedder.passages(parts)), strict=True))
         features = [
             (entry.key, " ".join(stems(entry.text)), found.salience.get(entry.key, 0.0), pack(vector))
             for entry, vector in zip(batch, vectors, strict=True)
@@ -110,7 +113,7 @@ class Indexer:
             _save_entities(db, names, name_vectors, self._embedder.settings.synonym)
             db.executemany("INSERT OR IGNORE INTO mentions SELECT ?, key FROM entities WHERE name = ?", mentions)
             _save_facts(db, found.facts)
-            ledger.save_matters(db, found.matters if self._with_ledger else [])
+            ledger.save_matters(db, matters, part_vectors)
             db.execute(f"DELETE FROM pending WHERE entry IN {among(entry.key for entry in batch)}")
 
 

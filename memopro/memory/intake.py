@@ -1,18 +1,17 @@
 """Adds notes as entries and removes them again, keeping track of which file holds which."""
 
-import hashlib
-import json
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from memopro.errors import InputError
-from memopro.memory import entries
+from memopro.memory import entries, rulings
 from memopro.memory.edits import originals
-from memopro.memory.entry import Entry, Note, Source
-from memopro.memory.store import Db, among, stamp
+from memopro.memory.entry import Entry, Kept, Note, Ruling, Source, instant_of, zone_at
+from memopro.memory.fingerprints import Marked, is_undated, line_mark, marked
+from memopro.memory.store import Db, among, get_meta, set_meta, stamp
 from memopro.memory.words import stems
 
 _TYPED = ""
@@ -30,37 +29,45 @@ class Tally:
         return Tally(self.added + other.added, self.skipped + other.skipped, self.removed + other.removed)
 
 
+@dataclass(frozen=True)
+class _Standing:
+    """Where a line stands in its owner's life, which an edit must not change."""
+
+    id: str | None
+    time: datetime
+    zone: int
+    rank: int | None = None
+    rulings: Sequence[Ruling] = ()
+
+
 def add(db: Db, inputs: Sequence[Sequence[Source]], now: datetime) -> list[Tally]:
-    marked = [
-        [(source, dict(_fingerprinted(source.notes, _typed_on(source, now)))) for source in one] for one in inputs
-    ]
+    lines = [[(source, list(marked(source.notes, _typed_on(source, now)))) for source in one] for one in inputs]
     # Every file claims its lines before any lets go, so a line moved from one to another is never lost on the way.
-    for source, notes in (item for one in marked for item in one):
-        _claim(db, source, _known(db, notes).values())
-    return [sum((_add(db, source, notes, now) for source, notes in one), Tally()) for one in marked]
+    for source, own in (item for one in lines for item in one):
+        _claim(db, source, _known(db, source, own).values())
+    return [sum((_add(db, source, own, now) for source, own in one), Tally()) for one in lines]
 
 
 def forget(db: Db, gone: Sequence[Entry]) -> None:
-    """Typing a note again is a wish to have it back. Reading its file again, or an older export, is not."""
-    from_files = among(entry.key for entry in gone if entry.origin)
-    db.execute(f"INSERT OR IGNORE INTO forgotten SELECT fingerprint FROM entries WHERE key IN {from_files}")
-    exported = [_as_note(entry) for entry in gone]
-    db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", [(mark,) for mark, _ in _fingerprinted(exported)])
-    db.execute(f"DELETE FROM entries WHERE key IN {among(entry.key for entry in gone)}")
+    db.executemany("DELETE FROM departed WHERE id = ?", [(entry.id,) for entry in gone])
+    set_meta(db, "forgettings", get_meta(db, "forgettings", 0) + 1)
+    for entry in gone:
+        origins = db.execute("SELECT origin FROM owners WHERE entry = ? AND origin != ?", [entry.key, _TYPED])
+        whens = (None, stamp(entry.time), entry.instant)
+        _bar(db, [line_mark(origin, entry.text, when) for (origin,) in origins.fetchall() for when in whens])
+    _delete(db, gone)
 
 
 def correct(db: Db, entry: Entry, text: str) -> None:
     """From now on no file owns it, and its file's old line is not read again."""
-    decision = db.execute("SELECT state, time FROM rulings WHERE entry = ?", [entry.key]).fetchone()
+    ruled = rulings.reworded(rulings.load(db, [entry.key]).get(entry.key, ()), text)
     turn = db.execute("SELECT * FROM turns WHERE entry = ?", [entry.key]).fetchone()
     felt = db.execute("SELECT conversation, emotion, about FROM feelings WHERE entry = ?", [entry.key]).fetchone()
-    forget(db, [entry])
-    ((mark, note),) = _fingerprinted([replace(_as_note(entry), text=text)])
-    db.execute("DELETE FROM forgotten WHERE fingerprint = ?", [mark])
-    key = _insert(db, mark, note, entry.time)
-    db.execute("UPDATE entries SET place = ? WHERE key = ?", [entry.rank, key])
+    _delete(db, [entry])
+    (line,) = marked([replace(_as_note(entry), text=text)])
+    db.execute("DELETE FROM forgotten WHERE fingerprint = ?", [line.mark])
+    key = _insert(db, line, _Standing(entry.id, entry.time, entry.zone, entry.rank, ruled))
     _claim(db, Source(None, ()), [key])
-    db.executemany("INSERT INTO rulings VALUES (?, ?, ?)", [(key, *decision)] if decision else [])
     if turn:  # misheard words are mended, and how they sounded still holds
         db.execute(f"INSERT INTO turns VALUES ({', '.join('?' * len(turn))})", [key, *turn[1:]])
     if felt:  # but no word that was taken out may stay
@@ -68,40 +75,70 @@ def correct(db: Db, entry: Entry, text: str) -> None:
         db.execute("INSERT INTO feelings VALUES (?, ?, ?, ?, NULL)", [key, *felt[:2], about])
 
 
+def _delete(db: Db, gone: Sequence[Entry]) -> None:
+    """Typing a note again is a wish to have it back. Reading its file again, or an older export, is not."""
+    from_files = among(entry.key for entry in gone if entry.origin)
+    db.execute(f"INSERT OR IGNORE INTO forgotten SELECT fingerprint FROM entries WHERE key IN {from_files}")
+    _bar(db, [line.bare for line in marked(map(_as_note, gone))])
+    db.execute(f"DELETE FROM entries WHERE key IN {among(entry.key for entry in gone)}")
+
+
+def _bar(db: Db, marks: Iterable[bytes]) -> None:
+    db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", [(mark,) for mark in marks])
+
+
 def _as_note(entry: Entry) -> Note:
-    return Note(entry.text, entry.id, entry.time, speaker=entry.speaker, box=entry.box, overheard=entry.overheard)
+    said = Note(entry.text, entry.id, entry.time, speaker=entry.speaker, box=entry.box, overheard=entry.overheard)
+    return replace(said, heading=entry.heading, kept=Kept(entry.zone))
 
 
-def _add(db: Db, source: Source, notes: dict[bytes, Note], now: datetime) -> Tally:
-    known = _known(db, notes)
-    new = {mark: note for mark, note in notes.items() if mark not in known and not _was_forgotten(db, mark)}
+def _add(db: Db, source: Source, lines: list[Marked], now: datetime) -> Tally:
+    known = _known(db, source, lines)
+    new = [line for line in lines if line.mark not in known and not _was_forgotten(db, source, line)]
     gone = _release(db, source.origin, set(known.values())) if source.origin else []
-    rulings = _remove(db, gone)  # first, so that an edited line can take over the id of the line that it replaces
-    edited = originals(new, gone)
-    for mark, note in new.items():
-        old = edited.get(mark)
-        # Mending a typo must not change a line's id, move it past the one that settled it, or undo a decision.
-        touched_up = old if old and old.box == note.box else None
-        when = touched_up.time if touched_up and _is_undated(note) else _time_of(note, source, now)
-        known[mark] = key = _insert(db, mark, replace(note, id=note.id or old.id) if old else note, when)
-        if touched_up and touched_up.key in rulings:
-            db.execute("INSERT INTO rulings VALUES (?, ?, ?)", [key, *rulings[touched_up.key]])
-        elif old and (old.box, note.box) == ("open", "ticked"):  # ticked today, whatever day the list is from
-            db.execute("INSERT INTO rulings VALUES (?, 'closed', ?)", [key, stamp(now)])
+    ruled = _remove(db, gone, source)  # first, so that an edited line can take over the id of the line that it replaces
+    edited = originals({line.mark: line.note for line in new}, gone, source.edit)
+    # A day's lines keep their order, wherever the file is read next.
+    zones = {e.time.date(): e.zone for e in entries.by_key(db, known.values() if new else ()).values()}
+    for line in new:
+        standing = _first_standing(line.note, source, now, zones)
+        if old := edited.get(line.mark):
+            standing = _after_edit(line.note, standing, old, ruled.get(old.key, ()), now)
+        elif source.edit and source.edit.is_undo:
+            standing = _departed(db, line.mark) or standing
+        known[line.mark] = _insert(db, line, standing)
+    for line in (line for line in lines if line.mark in known):
+        rulings.save_newer(db, known[line.mark], line.note.kept.rulings)
     _claim(db, source, known.values())
     if source.origin and 0 < len(new) < len(known):
-        _follow_file_order(db, [known[mark] for mark in notes if mark in known])
-    return Tally(len(new), len(notes) - len(new), len(gone))
+        _follow_file_order(db, [known[line.mark] for line in lines if line.mark in known])
+    return Tally(len(new), len(lines) - len(new), len(gone))
 
 
-def _fingerprinted(notes: Iterable[Note], typed_on: str | None = None) -> Iterator[tuple[bytes, Note]]:
-    """A line is known by what it says and how it is dated, not by where it stands, so moving it changes nothing."""
-    repeats: Counter[str] = Counter()
-    for note in notes:
-        dated = [note.time, note.days_before, note.second, typed_on if _is_undated(note) else None]
-        content = json.dumps([note.id, note.text, note.speaker, note.box, *dated], default=str)
-        repeats[content] += 1
-        yield hashlib.blake2b(f"{repeats[content]}{content}".encode(), digest_size=16).digest(), note
+def _first_standing(note: Note, source: Source, now: datetime, zones: dict[date, int]) -> _Standing:
+    when, zone = _time_of(note, source, now), note.kept.zone
+    if zone is None:
+        zone = zones[when.date()] if note.time and when.date() in zones else zone_at(when)
+    return _Standing(note.id, when, zone)
+
+
+def _after_edit(note: Note, fresh: _Standing, old: Entry, ruled: Sequence[Ruling], now: datetime) -> _Standing:
+    """Mending a typo must not change a line's id, move it past the one that settled it, or undo a decision."""
+    ruled = rulings.reworded(ruled, note.text)
+    if old.box != note.box:
+        ruled = [replace(one, state=None, instant=None) for one in ruled if (one.cues, one.places) != (None, None)]
+    if (old.box, note.box) == ("open", "ticked"):  # ticked today, whatever day the list is from
+        ruled.append(Ruling("", "closed", instant_of(now)))
+    if is_undated(note) and (old.box == note.box or note.box == "ticked"):
+        return _Standing(note.id or old.id, old.time, old.zone, old.rank, ruled)
+    return replace(fresh, id=note.id or old.id, zone=old.zone if fresh.time == old.time else fresh.zone, rulings=ruled)
+
+
+def _departed(db: Db, mark: bytes) -> _Standing | None:
+    query = "SELECT id, time, zone, rank, rulings FROM departed WHERE fingerprint = ?"
+    for entry_id, when, zone, rank, ruled in db.execute(query, [mark]):
+        return _Standing(entry_id, datetime.fromisoformat(when), zone, rank, rulings.AS_JSON.validate_json(ruled))
+    return None
 
 
 def _typed_on(source: Source, now: datetime) -> str | None:
@@ -109,21 +146,43 @@ def _typed_on(source: Source, now: datetime) -> str | None:
     return None if source.origin else now.date().isoformat()
 
 
-def _known(db: Db, notes: dict[bytes, Note]) -> dict[bytes, int]:
+def _known(db: Db, source: Source, lines: Sequence[Marked]) -> dict[bytes, int]:
     found = {}
-    for mark, note in notes.items():
-        row = db.execute("SELECT key FROM entries WHERE fingerprint = ?", [mark]).fetchone()
-        if row is None and note.id and note.time:
-            # An export spells out the id and time that the first reading had to make up.
-            same = "SELECT key FROM entries WHERE id = ? AND (text, time, speaker, box) IS (?, ?, ?, ?)"
-            row = db.execute(same, [note.id, note.text, stamp(note.time), note.speaker, note.box]).fetchone()
-        if row:
-            found[mark] = row[0]
+    for line in lines:
+        row = db.execute("SELECT key, heading FROM entries WHERE fingerprint = ?", [line.mark]).fetchone()
+        if row := row or _given_a_heading(db, source, line) or _exported(db, line):
+            found[line.mark] = row[0]
+            if line.note.heading not in (None, row[1]):
+                db.execute("UPDATE entries SET heading = ? WHERE key = ?", [line.note.heading, row[0]])
     return found
 
 
-def _was_forgotten(db: Db, mark: bytes) -> bool:
-    return db.execute("SELECT 1 FROM forgotten WHERE fingerprint = ?", [mark]).fetchone() is not None
+def _given_a_heading(db: Db, source: Source, line: Marked) -> tuple[int, None] | None:
+    """A box that this file held under no heading is the same box."""
+    query = """UPDATE entries SET fingerprint = ? WHERE fingerprint = ? AND heading IS NULL
+        AND EXISTS (SELECT 1 FROM owners WHERE entry = key AND origin = ?) RETURNING key, heading"""
+    rows = db.execute(query, [line.mark, line.bare, _owner(source.origin)]).fetchall() if line.mark != line.bare else []
+    return rows[0] if rows else None
+
+
+def _exported(db: Db, line: Marked) -> tuple[int, str | None] | None:
+    """An export spells out the id and time that the first reading had to make up, so the two differ in their marks."""
+    note, query = line.note, "SELECT key, heading FROM entries WHERE id = ? AND (text, speaker, box) IS (?, ?, ?)"
+    if note.id and note.time:
+        return db.execute(
+            f"{query} AND time = ?", [note.id, note.text, note.speaker, note.box, stamp(note.time)]
+        ).fetchone()
+    return None if note.id else db.execute(query, [line.mark.hex()[:8], note.text, note.speaker, note.box]).fetchone()
+
+
+def _was_forgotten(db: Db, source: Source, line: Marked) -> bool:
+    marks, note = [line.mark, line.bare], line.note
+    if source.origin and note.days_before is None:
+        whens: list[str | int | None]
+        whens = [stamp(note.time), instant_of(note.time, note.kept.zone)] if note.time else [None]
+        marks += [line_mark(_owner(source.origin), note.text, when) for when in whens]
+    query = f"SELECT 1 FROM forgotten WHERE fingerprint IN ({', '.join('?' * len(marks))})"
+    return db.execute(query, marks).fetchone() is not None
 
 
 def _claim(db: Db, source: Source, keys: Iterable[int]) -> None:
@@ -153,35 +212,37 @@ def _owner(origin: str | None) -> str:
     return (origin or _TYPED).encode("utf-8", "backslashreplace").decode()  # a file's name need not be valid UTF-8
 
 
-def _remove(db: Db, gone: list[Entry]) -> dict[int, list[str]]:
+def _remove(db: Db, gone: list[Entry], source: Source) -> rulings.Rulings:
     """Deletes the entries, and returns the owner's rulings about them."""
-    keys = among(entry.key for entry in gone)
-    rulings = {key: rest for key, *rest in db.execute(f"SELECT * FROM rulings WHERE entry IN {keys}")}
-    db.execute(f"DELETE FROM entries WHERE key IN {keys}")
-    return rulings
+    ruled = rulings.load(db, keys := [entry.key for entry in gone])
+    if source.edit:
+        query = "REPLACE INTO departed SELECT fingerprint, id, time, zone, rank, ? FROM entries WHERE key = ?"
+        db.executemany(query, [(rulings.AS_JSON.dump_json(tuple(ruled.get(key, ()))).decode(), key) for key in keys])
+    db.execute(f"DELETE FROM entries WHERE key IN {among(keys)}")
+    return ruled
 
 
-def _insert(db: Db, mark: bytes, note: Note, when: datetime) -> int:
-    wanted = note.id or mark.hex()[:8]
+def _insert(db: Db, line: Marked, standing: _Standing) -> int:
+    note, mark = line.note, line.mark
+    wanted = standing.id or mark.hex()[:8]
     for entry_id in (wanted, f"{wanted}~{mark.hex()[:4]}", f"{wanted}~{mark.hex()}"):
         if not db.execute("SELECT 1 FROM entries WHERE id = ?", [entry_id]).fetchone():
             break
-    row = [entry_id, note.text, stamp(when), note.speaker, note.box, note.overheard, mark]
-    return db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING key", row).fetchone()[0]
+    said = [entry_id, note.text, stamp(standing.time), note.speaker, note.box, note.overheard]
+    row = [*said, mark, standing.rank, standing.zone, note.heading]
+    key = db.execute(f"INSERT INTO entries VALUES (NULL{', ?' * len(row)}) RETURNING key", row).fetchone()[0]
+    rulings.save(db, key, standing.rulings)
+    return key
 
 
 def _follow_file_order(db: Db, keys: list[int]) -> None:
     """A line put into the middle of a diary's day comes before the lines below it, though it arrived after them."""
     found, moments = entries.by_key(db, keys), defaultdict(list)
     for key in keys:
-        moments[found[key].time].append(found[key])
+        moments[found[key].instant].append(found[key])
     for moment in moments.values():
         ranked = zip(sorted(entry.rank for entry in moment), moment, strict=True)
         db.executemany("UPDATE entries SET place = ? WHERE key = ?", [(n, e.key) for n, e in ranked if n != e.rank])
-
-
-def _is_undated(note: Note) -> bool:
-    return note.time is None and note.days_before is None
 
 
 def _time_of(note: Note, source: Source, now: datetime) -> datetime:

@@ -1,15 +1,16 @@
 """The stored ledger: reading its loops, and recording what the owner decides."""
 
 import json
-from collections.abc import Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from memopro.memory import entries
-from memopro.memory.entry import Entry
-from memopro.memory.extraction import Matter
+from memopro.memory import entries, rulings
+from memopro.memory.entry import Entry, Ruling
+from memopro.memory.extraction import MOST_MATTERS, Matter
 from memopro.memory.linker import Link, load_matters
-from memopro.memory.loops import Loop, Ruling, fold
-from memopro.memory.store import Db, stamp
+from memopro.memory.loops import Loop, fold
+from memopro.memory.store import Db
 
 
 def load_loops(db: Db) -> list[Loop]:
@@ -24,24 +25,38 @@ def loops_from(db: Db, matters: Sequence[Matter], links: Sequence[Link]) -> list
         matters,
         [link for link in links if link.relation != "unrelated" and link.entry in later],
         later,
-        load_rulings(db),
+        rulings.load(db),
     )
 
 
-def load_rulings(db: Db) -> dict[int, Ruling]:
-    rows = db.execute("SELECT entry, state, time FROM rulings")
-    return {key: Ruling(state == "open", datetime.fromisoformat(when)) for key, state, when in rows}
+def numbered(matters: Sequence[Matter]) -> list[Matter]:
+    """An entry's only matter is the whole of it. Several are numbered in the order that they come."""
+    counts, seen = Counter(matter.entry.key for matter in matters), Counter[int]()
+    found = []
+    for matter in matters:
+        seen[key := matter.entry.key] += 1
+        found.append(replace(matter, number=seen[key]) if counts[key] > 1 else replace(matter, part=""))
+    return [matter for matter in found if matter.number <= MOST_MATTERS]
 
 
-def save_matters(db: Db, matters: Sequence[Matter]) -> None:
-    rows = [(m.entry.key, m.kind, json.dumps(m.cues), m.confidence) for m in matters]
-    db.executemany("INSERT OR IGNORE INTO matters (entry, kind, cues, confidence) VALUES (?, ?, ?, ?)", rows)
+def save_matters(db: Db, matters: Sequence[Matter], part_vectors: Mapping[str, bytes]) -> None:
+    rows = [
+        (
+            m.key,
+            m.entry.key,
+            m.kind,
+            json.dumps(m.cues),
+            m.confidence,
+            json.dumps(m.places),
+            m.part,
+            part_vectors.get(m.part),
+        )
+        for m in matters
+    ]
+    db.executemany("INSERT OR IGNORE INTO matters VALUES (?, ?, ?, ?, ?, 'new', ?, ?, ?)", rows)
 
 
-def save_ruling(db: Db, loop: Loop | None, entry: Entry, is_open: bool, now: datetime) -> None:
+def save_ruling(db: Db, about: Sequence[Entry], ruling: Ruling) -> None:
     """Kept on each of a loop's entries, so that it holds however a rebuild groups them."""
-    about = loop.entries if loop else (entry,)
-    # The owner has read the loop's entries, so they are outranked even if they are dated ahead.
-    when = max(now, *(read.time for read in (*about, loop and loop.closed_by) if read))
-    rows = [(own.key, "open" if is_open else "closed", stamp(when)) for own in about]
-    db.executemany("INSERT OR REPLACE INTO rulings VALUES (?, ?, ?)", rows)
+    for entry in about:
+        rulings.save(db, entry.key, [replace(ruling, part=entry.text if entry.part else "")])

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from memopro.memory import entries
+from memopro.memory import entries, particulars
 from memopro.memory.candidates import Candidates, choose, within_reach
 from memopro.memory.entry import Entry
-from memopro.memory.extraction import Extractor, Matter, Relation
+from memopro.memory.extraction import MOST_MATTERS, Extractor, Matter, Relation
 from memopro.memory.store import Db, Store, among, get_meta, set_meta
 from memopro.memory.words import words
 
@@ -30,14 +30,14 @@ def link_all(store: Store, extractor: Extractor, progress: Callable[[int, int], 
         newest = db.execute("SELECT min(?, coalesce(min(entry) - 1, ?)) FROM pending", [newest, newest]).fetchone()[0]
         since = get_meta(db, "linked_to", 0)
         unlinked = load_matters(db, "links != 'current'")
-        linked = load_matters(db, f"entry IN {among(within_reach(db, since))}")
+        linked = load_matters(db, f"key IN {among(within_reach(db, since))}")
         known = _stored(db, unlinked + linked)
         chosen = choose(db, unlinked, 0, {}) | choose(db, linked, since, known)
-    work = unlinked + [m for m in linked if chosen[m.entry.key].keys() - known.get(m.entry.key, {}).keys()]
+    work = unlinked + [m for m in linked if chosen[m.key].keys() - known.get(m.key, {}).keys()]
     for start in range(0, len(work), _MATTERS_A_COMMIT):
         progress(start, len(work))
         batch = work[start : start + _MATTERS_A_COMMIT]
-        _save(store, {m.entry.key: chosen[m.entry.key] for m in batch}, _relate(store, extractor, batch, chosen, known))
+        _save(store, {m.key: chosen[m.key] for m in batch}, _relate(store, extractor, batch, chosen, known))
     if newest > since:
         with store.writing() as db:
             set_meta(db, "linked_to", newest)
@@ -51,14 +51,22 @@ def links_of(store: Store, extractor: Extractor, matters: Sequence[Matter]) -> l
 
 
 def load_matters(db: Db, condition: str) -> list[Matter]:
-    rows = db.execute(f"SELECT entry, kind, cues, confidence FROM matters WHERE {condition}").fetchall()
+    query = f"SELECT entry, key, kind, cues, confidence, places, part FROM matters WHERE {condition}"
+    rows = db.execute(query).fetchall()
     found = entries.by_key(db, (row[0] for row in rows))
-    return [Matter(found[key], kind, tuple(json.loads(cues)), confidence) for key, kind, cues, confidence in rows]
+    return [
+        Matter(found[entry], kind, _names(cues), confidence, _names(places), part, key % (MOST_MATTERS + 1))
+        for entry, key, kind, cues, confidence, places, part in rows
+    ]
+
+
+def _names(listed: str) -> tuple[str, ...]:
+    return tuple(json.loads(listed))
 
 
 def _stored(db: Db, matters: Sequence[Matter]) -> Candidates:
     known: Candidates = defaultdict(dict)
-    keys = among(matter.entry.key for matter in matters)
+    keys = among(matter.key for matter in matters)
     for matter, entry, likeness in db.execute(f"SELECT matter, entry, likeness FROM links WHERE matter IN {keys}"):
         known[matter][entry] = likeness
     return known
@@ -67,21 +75,27 @@ def _stored(db: Db, matters: Sequence[Matter]) -> Candidates:
 def _relate(
     store: Store, extractor: Extractor, matters: Sequence[Matter], chosen: Candidates, known: Candidates
 ) -> list[Link]:
-    unread = [(m, key) for m in matters for key in chosen[m.entry.key] if key not in known.get(m.entry.key, ())]
+    unread = [(m, key) for m in matters for key in chosen[m.key] if key not in known.get(m.key, ())]
     with store.reading() as db:
         found = entries.by_key(db, {key for _, key in unread})
-    pairs = {(m, found[key]): _plain_relation(m.entry, found[key]) for m, key in unread if key in found}
+    pairs = {(m, found[key]): _plain_relation(m.source, found[key]) for m, key in unread if key in found}
     asked = [pair for pair, relation in pairs.items() if relation is None]
     pairs.update(zip(asked, extractor.relate(asked), strict=True))
-    return [Link(matter.entry.key, later.key, relation) for (matter, later), relation in pairs.items() if relation]
+    return [Link(matter.key, later.key, relation) for (matter, later), relation in pairs.items() if relation]
 
 
 def _plain_relation(matter: Entry, later: Entry) -> Relation | None:
-    """What needs no model. Each item of a checklist has its own box, unless it is carried over to a later list."""
+    """What needs no model. When in doubt, two matters stay two."""
     same_words = words(matter.text) == words(later.text)
+    elsewhere = matter.heading and later.heading and matter.heading != later.heading
     if matter.box and later.box:
-        return "continues" if same_words and later.time > matter.time else "unrelated"
-    return "continues" if same_words else None
+        # Each item of a checklist has its own box, unless it is carried over to a later list.
+        one_list = matter.origin and (matter.origin, matter.time.date()) == (later.origin, later.time.date())
+        carried_over = same_words and later.instant > matter.instant and not (elsewhere or one_list)
+        return "continues" if carried_over else "unrelated"
+    if same_words:
+        return "unrelated" if elsewhere else "continues"
+    return "unrelated" if particulars.plainly_differ(matter.text, later.text) else None
 
 
 def _save(store: Store, chosen: Candidates, links: Sequence[Link]) -> None:
@@ -94,4 +108,4 @@ def _save(store: Store, chosen: Candidates, links: Sequence[Link]) -> None:
             )
         rows = [(link.matter, link.entry, chosen[link.matter][link.entry], link.relation) for link in links]
         db.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", rows)
-        db.execute(f"UPDATE matters SET links = 'current' WHERE entry IN {among(chosen)}")
+        db.execute(f"UPDATE matters SET links = 'current' WHERE key IN {among(chosen)}")

@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from typing import Any, TypeVar
 
-from memopro.errors import ModelError
+from memopro.errors import InputError, ModelError
 from memopro.memory import entries, intake, ledger
-from memopro.memory.entry import Entry, Source
+from memopro.memory.edits import with_part
+from memopro.memory.entry import Entry, Ruling, Source, instant_of
 from memopro.memory.extraction import Extractor, Matter
+from memopro.memory.forgetting import Forgetting
 from memopro.memory.index import Index
 from memopro.memory.indexer import Indexer, Progress, unwatched
 from memopro.memory.intake import Tally
@@ -27,8 +30,8 @@ class Memory:
         self.store, self.embedder, self.extractor = store, embedder, extractor
         self._indexer = Indexer(store, embedder, extractor, with_ledger)
         self._snapshots: dict[str, tuple[int, Any]] = {}
-        self.on_forget: list[Callable[[Sequence[Entry]], None]] = []
-        """For whatever keeps an entry's words outside the store."""
+        self.on_forget: list[Callable[[Forgetting], AbstractContextManager[object]]] = []
+        """For whatever keeps an entry's words outside the store. The entries are deleted inside all of these."""
         self.on_correct: list[Callable[[Entry, str], bool]] = []
         """Each says whether it has rewritten the entry's file, and had that read again."""
 
@@ -44,38 +47,58 @@ class Memory:
         return tallies
 
     def forget(self, ids: Sequence[str]) -> list[Entry]:
+        """The entries go last, so that a failure or a kill before that is mended by forgetting again."""
         with self.store.reading() as db:
             found = [entries.by_id(db, entry_id) for entry_id in dict.fromkeys(ids)]
-        # First, so that a failure can be mended by forgetting again, and outside the lock, since they take their own.
-        for follow in self.on_forget:
-            follow(found)
-        with self.store.sole_writer():
-            with self.store.writing() as db:
-                intake.forget(db, found)
-            self.store.scrub()
-            # Forgetting must work under any config. The next `remember` mends the links if this one cannot.
-            if not (self._indexer.mismatch("extractor") or self._indexer.mismatch("embedder")):
-                try:
-                    self._indexer.relink()
-                except ModelError as error:
-                    log.warning("Forgotten, but the loops that it bore on were not checked again. %s", error)
-        for follow in self.on_forget:  # a watch may have raised it meanwhile
-            follow(found)
+        self.erase(self.forgetting(found))
         return found
 
+    def forgetting(self, gone: Sequence[Entry]) -> Forgetting:
+        with self.store.reading() as db:
+            return Forgetting(db, gone)
+
+    def erase(self, gone: Forgetting) -> None:
+        with ExitStack() as stack:
+            for follow in reversed(self.on_forget):  # the notebook, which knows earlier wordings, joins after the inbox
+                stack.enter_context(follow(gone))
+            with self.store.sole_writer():
+                with self.store.writing() as db:
+                    intake.forget(db, gone.entries)
+                self.store.scrub()
+                self._relink()
+
+    def _relink(self) -> None:
+        """Forgetting must work under any config. The next `remember` mends the links if this one cannot."""
+        if not (self._indexer.mismatch("extractor") or self._indexer.mismatch("embedder")):
+            try:
+                self._indexer.relink()
+            except ModelError as error:
+                log.warning("Forgotten, but the loops that it bore on were not checked again. %s", error)
+
     def correct(self, entry_id: str, text: str) -> Entry:
-        """New words for an entry. It keeps its id, its time and the owner's decision, unless its file is rewritten."""
+        """New words for an entry. It keeps its id, its time and the owner's decisions. What was settled stays so."""
         self._indexer.check()
+        if part := next((entry for entry in self.find([entry_id]) if entry.part), None):
+            entry_id, text = part.id, with_part(self.find([part.id])[0].text, part.text, text)
         with self.store.reading() as db:
             old = entries.by_id(db, entry_id)
-        if any(rewrite(old, text) for rewrite in self.on_correct):
-            return next((entry for entry in self.entries() if entry.text == text), old)
-        with self.store.sole_writer():
-            with self.store.writing() as db:
-                intake.correct(db, entries.by_id(db, entry_id), text)
-            self.store.scrub()
-            self._indexer.catch_up(unwatched)
-            return self.find([entry_id])[0]
+        before = self.loops_of(old)
+        if not any(rewrite(old, text) for rewrite in self.on_correct):
+            with self.store.sole_writer():
+                with self.store.writing() as db:
+                    intake.correct(db, entries.by_id(db, entry_id), text)
+                self.store.scrub()
+                self._indexer.catch_up(unwatched)
+        new = next(iter(self.find([entry_id])), old)
+        self._keep_settled(before, self.loops_of(new))
+        return new
+
+    def _keep_settled(self, before: Sequence[Loop], after: Sequence[Loop]) -> None:
+        """The line that settled a matter may no longer be read as settling its new words."""
+        for old, new in zip(before, after, strict=True) if len(before) == len(after) else ():
+            if old.closed_by and new.is_open:
+                with self.store.sole_writer(), self.store.writing() as db:
+                    ledger.save_ruling(db, new.entries, Ruling("", "closed", old.closed_by.instant))
 
     def rebuild(self, progress: Progress = unwatched) -> None:
         with self.store.sole_writer():
@@ -87,15 +110,32 @@ class Memory:
 
     def decide(self, ids: Sequence[str], is_open: bool, now: datetime) -> list[Loop]:
         """Close or reopen the loops that hold these entries. An entry in no loop becomes one."""
+
+        def ruling(read: Sequence[Entry]) -> Ruling:
+            # The owner has read the loop's entries, so they are outranked even if they are dated ahead.
+            return Ruling("", "open" if is_open else "closed", max(instant_of(now), *(e.instant for e in read)))
+
+        return self._rule(ids, ruling)
+
+    def aim(self, loop_id: str, cues: Sequence[str] | None, places: Sequence[str] | None) -> Loop:
+        """The owner's cues and places replace the extractor's. None leaves them as they are."""
+        if len(several := [loop for entry in self.find([loop_id]) for loop in self.loops_of(entry)]) > 1:
+            raise InputError(f"That note holds several matters. Give one of: {', '.join(x.id for x in several)}.")
+        lists = [None if names is None else tuple(dict.fromkeys(names)) for names in (cues, places)]
+        return self._rule([loop_id], lambda _: Ruling(cues=lists[0], places=lists[1]))[0]
+
+    def _rule(self, ids: Sequence[str], ruling: Callable[[Sequence[Entry]], Ruling]) -> list[Loop]:
         with self.store.sole_writer():
             with self.store.reading() as db:
-                found = [entries.by_id(db, entry_id) for entry_id in ids]
+                found = [next(iter(self.find([one])), None) or entries.by_id(db, one) for one in ids]
             for entry in found:
-                if self._loop_of(entry) is None:
+                if not self.loops_of(entry):
                     self._indexer.adopt(entry)
+                own = [(loop.entries, loop.closed_by) for loop in self.loops_of(entry)] or [((entry,), None)]
                 with self.store.writing() as db:
-                    ledger.save_ruling(db, self._loop_of(entry), entry, is_open, now)
-            return [loop for entry in found if (loop := self._loop_of(entry))]
+                    for about, closer in own:
+                        ledger.save_ruling(db, about, ruling([*about, *filter(None, [closer])]))
+            return [loop for entry in found for loop in self.loops_of(entry)]
 
     def check_writable(self) -> None:
         """For before slow work whose result `remember` would refuse."""
@@ -109,12 +149,21 @@ class Memory:
 
     def entries(self) -> Iterator[Entry]:
         with self.store.reading() as db:
-            return iter(list(entries.select(db, "ORDER BY time, rank")))
+            return iter(list(entries.select(db, "ORDER BY instant, rank")))
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
-        """Those that are there."""
+        """Those that are there. A loop's id gives its own part of a note that holds several matters."""
+        wanted = [one.encode("utf-8", "replace").decode() for one in dict.fromkeys(ids)]
         with self.store.reading() as db:
-            return [entry for one in dict.fromkeys(ids) for entry in entries.select(db, "WHERE id = ?", one)]
+            found = {one: next(entries.select(db, "WHERE id = ?", one), None) for one in wanted}
+        if any(":" in one for one in wanted if not found[one]):
+            parts = {entry.name: entry for loop in self.loops() for entry in loop.entries if entry.part}
+            found = {one: entry or parts.get(one) for one, entry in found.items()}
+        return list(filter(None, found.values()))
+
+    def ids_with(self, text: str) -> list[str]:
+        with self.store.reading() as db:
+            return [entry.id for entry in entries.select(db, "WHERE text = ?", text)]
 
     def origins(self, wanted: Sequence[Entry]) -> dict[Entry, list[str | None]]:
         """Every file that holds each."""
@@ -127,6 +176,12 @@ class Memory:
         query = "UPDATE OR REPLACE owners SET origin = ?2 || substr(origin, length(?1) + 1) WHERE instr(origin, ?1) = 1"
         with self.store.sole_writer(), self.store.writing() as db:
             db.execute(query, [old, new])
+
+    def origins_under(self, prefix: str) -> list[str]:
+        with self.store.reading() as db:
+            return [
+                one for (one,) in db.execute("SELECT DISTINCT origin FROM owners WHERE instr(origin, ?) = 1", [prefix])
+            ]
 
     def holds(self, origin: str | None) -> bool:
         with self.store.reading() as db:
@@ -147,18 +202,18 @@ class Memory:
         with self.store.reading() as db:
             keys = among(entry.key for entry in wanted)
             blobs = dict(db.execute(f"SELECT entry, vector FROM features WHERE entry IN {keys}"))
-        return {entry: unpack([blobs[entry.key]])[0] for entry in wanted if entry.key in blobs}
+        return {entry: unpack([blobs[entry.key]])[0] for entry in wanted if entry.key in blobs and not entry.part}
 
     def loops(self) -> list[Loop]:
         """Open and closed, oldest first."""
         return self._snapshot("loops", self._load_loops)
 
-    def _loop_of(self, entry: Entry) -> Loop | None:
-        return next((loop for loop in self.loops() if any(own.key == entry.key for own in loop.entries)), None)
+    def loops_of(self, entry: Entry) -> list[Loop]:
+        return [loop for loop in self.loops() if loop.holds(entry)]
 
     def loops_outside(self, matters: Sequence[Matter]) -> list[Loop]:
         """The loops that these matters would make if they were in the ledger. Nothing is stored."""
-        links = links_of(self.store, self.extractor, matters)
+        links = links_of(self.store, self.extractor, matters := ledger.numbered(matters))
         with self.store.reading() as db:
             return ledger.loops_from(db, matters, links)
 

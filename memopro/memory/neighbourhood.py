@@ -36,7 +36,7 @@ def neighbourhood(memory: Memory, phrase: str) -> Neighbourhood:
         ).fetchall()
         alike = f"SELECT other FROM synonyms WHERE one IN {own} UNION SELECT one FROM synonyms WHERE other IN {own}"
         synonyms = db.execute(f"SELECT name, 0 FROM entities WHERE key IN ({alike}) AND key NOT IN {own}").fetchall()
-        found = list(entries.select(db, f"WHERE key IN ({naming}) ORDER BY time DESC, rank DESC LIMIT {_ENTRIES}"))
+        found = list(entries.select(db, f"WHERE key IN ({naming}) ORDER BY instant DESC, rank DESC LIMIT {_ENTRIES}"))
     loops = [loop for loop in memory.loops() if any(same_object(name, cue) for cue in loop.cues)]
     others = [pair for pair in synonyms if pair[0] not in dict(together)]
     return Neighbourhood(name, [*together, *others][:_NEIGHBOURS], found, loops)

@@ -29,6 +29,10 @@ def names_in(text: str) -> list[str]:
     return list(dict.fromkeys(entity_name(" ".join(run)) for run in runs))
 
 
+def is_in_dictionary(word: str) -> bool:
+    return word in FUNCTION_WORDS or bool(_classes(word))
+
+
 def things_in(text: str) -> list[str]:
     return _things(words(text))
 

@@ -1,6 +1,7 @@
--- Format 1. The first part is the truth. All of the second is derived from it, and `rebuild` makes it again.
+-- Format 2. The first part is the truth. All of the second is derived from it, and `rebuild` makes it again.
 
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO meta VALUES ('identity', hex(randomblob(8)));  -- tells this memory from one that replaces it
 
 CREATE TABLE entries (
     key INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so "newer than key N" is a safe watermark
@@ -12,9 +13,12 @@ CREATE TABLE entries (
     overheard INTEGER NOT NULL,  -- someone else said it aloud
     fingerprint BLOB NOT NULL UNIQUE,
     place INTEGER,  -- set where the order of its file differs from the order of arrival
-    rank INTEGER AS (coalesce(place, key))  -- orders the entries of one moment
+    rank INTEGER AS (coalesce(place, key)),  -- orders the entries of one moment
+    zone INTEGER NOT NULL DEFAULT 0,  -- seconds by which that clock was ahead of UTC
+    instant INTEGER AS (strftime('%s', time) - zone),
+    heading TEXT  -- what its file has it under, dates aside
 );
-CREATE INDEX entries_by_time ON entries (time, rank);
+CREATE INDEX entries_by_instant ON entries (instant, rank);
 
 -- The files that hold an entry. It lives for as long as one does. '' owns typed notes, and never lets go.
 CREATE TABLE owners (
@@ -27,11 +31,26 @@ CREATE INDEX owners_by_entry ON owners (entry);
 -- Only a hash, so that reading the same file again does not bring a forgotten line back.
 CREATE TABLE forgotten (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID;
 
+-- The owner's word on a matter. `part` has its words, or is '' for all the matters of its entry.
 CREATE TABLE rulings (
-    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
-    state TEXT NOT NULL,  -- open or closed
-    time TEXT NOT NULL
-);
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    part TEXT NOT NULL,
+    state TEXT,  -- open or closed, as of `instant`
+    instant INTEGER,
+    cues TEXT,  -- JSON lists, which replace the extractor's
+    places TEXT,
+    PRIMARY KEY (entry, part)
+) WITHOUT ROWID;
+
+-- How a line stood when it left the notebook, so that an undo brings it back the same.
+CREATE TABLE departed (
+    fingerprint BLOB PRIMARY KEY,
+    id TEXT NOT NULL,
+    time TEXT NOT NULL,
+    zone INTEGER NOT NULL,
+    rank INTEGER NOT NULL,
+    rulings TEXT NOT NULL  -- JSON
+) WITHOUT ROWID;
 
 -- How a spoken entry sounded. Each of the last three is kept only if it was asked for.
 CREATE TABLE turns (
@@ -104,14 +123,19 @@ CREATE TABLE fact_sources (
 ) WITHOUT ROWID;
 CREATE INDEX fact_sources_by_fact ON fact_sources (fact);
 
--- Entries that leave something open.
+-- What entries leave open.
 CREATE TABLE matters (
-    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    key INTEGER PRIMARY KEY,  -- 1000 times its entry's, plus its number if that entry has several
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
     kind TEXT NOT NULL,
     cues TEXT NOT NULL,  -- a JSON list
     confidence REAL NOT NULL,
-    links TEXT NOT NULL DEFAULT 'new'  -- new, current or stale
+    links TEXT NOT NULL DEFAULT 'new',  -- new, current or stale
+    places TEXT NOT NULL DEFAULT '[]',
+    part TEXT NOT NULL DEFAULT '',  -- its own words, if its entry has several
+    vector BLOB  -- of those
 );
+CREATE INDEX matters_by_entry ON matters (entry);
 
 -- How the later entries that are most like a matter bear on it.
 CREATE TABLE links (
@@ -125,11 +149,13 @@ CREATE INDEX links_by_entry ON links (entry);
 
 -- Reminders worded ahead of need.
 CREATE TABLE wordings (
-    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    part INTEGER NOT NULL,
     topic TEXT NOT NULL,
     writer TEXT NOT NULL,
-    text TEXT NOT NULL
-);
+    text TEXT NOT NULL,
+    PRIMARY KEY (entry, part)
+) WITHOUT ROWID;
 
 -- The llm extractor's replies. A rebuild keeps them.
 CREATE TABLE replies (request BLOB PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
@@ -156,5 +182,5 @@ CREATE TRIGGER entry_removed BEFORE DELETE ON entries BEGIN
     DELETE FROM entities WHERE key IN (SELECT entity FROM mentions WHERE entry = old.key)
         AND NOT EXISTS (SELECT 1 FROM mentions WHERE entity = entities.key AND entry != old.key);
     UPDATE matters SET links = 'stale'
-        WHERE links = 'current' AND entry IN (SELECT matter FROM links WHERE entry = old.key);
+        WHERE links = 'current' AND key IN (SELECT matter FROM links WHERE entry = old.key);
 END;

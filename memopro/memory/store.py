@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,17 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from memopro.errors import InputError, MemoproError
+from memopro.files import replacing
+from memopro.memory.entry import zone_at
 from memopro.models.embedder import Vectors
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "memory.sqlite"
 _APPLICATION = 0x4D454D4F  # "MEMO"
 _BUSY_TIMEOUT_S = 60
+_REPLACE_IT = "Restore a backup, or move it away and remember your files again: the notebook's notes come back too."
 
 Db = sqlite3.Connection
 
@@ -36,10 +39,12 @@ class Store:
             if self.path:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not self.path.exists():
-                    self.path.touch(mode=0o600)
+                    self._create(self.path)
             self._db = sqlite3.connect(
                 self.path or ":memory:", _BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
             )
+            if not self.path:
+                _lay_out(self._db)
             self._prepare()
 
     def close(self) -> None:
@@ -79,12 +84,16 @@ class Store:
                 self._writer_file.release()
 
     def revision(self) -> int:
+        return self.meta("revision", 0)
+
+    def meta(self, name: str, default: Any = None) -> Any:
         with self.reading() as db:
-            return get_meta(db, "revision", 0)
+            return get_meta(db, name, default)
 
     def scrub(self) -> None:
-        """Deleted rows are zeroed in the file, but linger in its write-ahead log until this."""
+        """Deleted rows are zeroed, but linger in the write-ahead log, and where a page was once split, until this."""
         with self._lock, self._explained():
+            self._db.execute("VACUUM")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
@@ -100,24 +109,39 @@ class Store:
     def _prepare(self) -> None:
         for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON", "cache_size = -64000"):
             self._db.execute(f"PRAGMA {pragma}")
-        if self._is_blank():
-            with self.sole_writer():
-                if self._is_blank():
-                    self._create()
+        if not self._db.execute("SELECT 1 FROM sqlite_master").fetchall():
+            raise InputError(f"{self.path} is empty. {_REPLACE_IT}")
         if self._db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
             raise InputError(f"{self.path} is another program's database. Give --memory a different folder.")
-        if (found := self._db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        if (found := self._format()) > FORMAT:
             raise InputError(f"{self.path} has format {found}, and this memopro reads up to {FORMAT}. Upgrade memopro.")
+        if found < FORMAT:
+            self._upgrade()
 
-    def _is_blank(self) -> bool:
-        return not self._db.execute("SELECT 1 FROM sqlite_master").fetchall()
+    def _format(self) -> int:
+        return self._db.execute("PRAGMA user_version").fetchone()[0]
 
-    def _create(self) -> None:
-        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
-        self._db.execute("PRAGMA journal_mode = WAL").fetchall()
-        self._db.executescript(
-            f"BEGIN; {schema} PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT}; COMMIT"
-        )
+    def _create(self, path: Path) -> None:
+        """It appears whole, so an empty file is always a damaged one."""
+        with self.sole_writer():
+            if path.exists():
+                return
+            for left in (f"{path}-wal", f"{path}-shm"):  # another database's, which SQLite would write into this one
+                Path(left).unlink(missing_ok=True)
+            with replacing(path) as partial:
+                partial.touch(mode=0o600)
+                with closing(sqlite3.connect(partial, isolation_level=None)) as db:
+                    _lay_out(db)
+                    db.execute("PRAGMA journal_mode = WAL").fetchall()
+
+    def _upgrade(self) -> None:
+        """Each step is one transaction, so a kill leaves the memory whole in one format or the next."""
+        self._db.create_function("zone_at", 1, lambda time: zone_at(datetime.fromisoformat(time)))
+        with self.sole_writer():
+            for old in range(self._format(), FORMAT):
+                script = _script(f"upgrade_{old}.sql")
+                with self._db:
+                    self._db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {old + 1}; COMMIT")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -126,10 +150,7 @@ class Store:
         except sqlite3.DatabaseError as error:
             name = getattr(error, "sqlite_errorname", "")
             if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-                raise InputError(
-                    f"{self.path} is damaged, or is not a memory. "
-                    "Restore a backup, or move it away and remember your files again."
-                ) from error
+                raise InputError(f"{self.path} is damaged, or is not a memory. {_REPLACE_IT}") from error
             if not isinstance(error, sqlite3.OperationalError):
                 raise
             raise MemoproError(
@@ -143,6 +164,15 @@ class Store:
                 f"{self.path.parent} cannot hold a memory ({error.strerror}). "
                 "Give --memory a folder that you can write to."
             ) from error
+
+
+def _lay_out(db: Db) -> None:
+    schema = _script("schema.sql")
+    db.executescript(f"BEGIN; {schema} PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT}; COMMIT")
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
 
 
 def get_meta(db: Db, name: str, default: Any = None) -> Any:

@@ -77,7 +77,7 @@ def newest(db: Db, k: int, speaker: str | None, entity: str | None) -> list[int]
         WHERE ?1 IS NULL OR coalesce(speaker, 'me') = ?1 COLLATE NOCASE
         OR entry IN (SELECT entry FROM mentions JOIN entities ON entities.key = entity
             WHERE instr(' ' || name || ' ', ' ' || ?3 || ' '))
-        ORDER BY time DESC, rank DESC LIMIT ?2"""
+        ORDER BY instant DESC, rank DESC LIMIT ?2"""
     return [key for (key,) in db.execute(query, [speaker, k, entity])]
 
 

@@ -15,12 +15,12 @@ class Wordings:
 
     def get(self, entry: Entry, topic: str) -> str | None:
         with self._store.reading() as db:
-            query = "SELECT text FROM wordings WHERE (entry, topic, writer) = (?, ?, ?)"
-            row = db.execute(query, [entry.key, topic, self._writer]).fetchone()
+            query = "SELECT text FROM wordings WHERE (entry, part, topic, writer) = (?, ?, ?, ?)"
+            row = db.execute(query, [entry.key, entry.part, topic, self._writer]).fetchone()
         return row[0] if row else None
 
     def put(self, entry: Entry, topic: str, text: str) -> None:
         # A full disk must not cost the reminder. The entry may also have been forgotten meanwhile.
         with suppress(MemoproError), self._store.writing(announce=False) as db:
-            query = "INSERT OR REPLACE INTO wordings SELECT key, ?, ?, ? FROM entries WHERE key = ?"
-            db.execute(query, [topic, self._writer, text, entry.key])
+            query = "INSERT OR REPLACE INTO wordings SELECT key, ?, ?, ?, ? FROM entries WHERE key = ?"
+            db.execute(query, [entry.part, topic, self._writer, text, entry.key])

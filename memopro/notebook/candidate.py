@@ -9,11 +9,10 @@ from urllib.parse import unquote
 from memopro.errors import InputError, MemoproError
 from memopro.notebook import pages
 from memopro.notebook.notebook import Notebook
-from memopro.notebook.pages import ARCHIVE, INDEX, NOTES, OVERVIEW, WIKI, Scope
+from memopro.notebook.pages import ARCHIVE, INDEX, MERGED, NOTES, OVERVIEW, WIKI, Scope
 from memopro.notebook.statements import Statement, statements_of
 from memopro.notebook.weaving import own_text
 
-MERGED = "merged.md"
 _LINK = re.compile(r"(?<!\\)\]\(([^)\s]+\.md)\)")
 
 
@@ -35,7 +34,7 @@ class Candidate:
 
     def notes(self) -> list[str]:
         """The pages whose lines are the owner's facts."""
-        return [page for page in self.texts if pages.is_read(page) and pages.section(page) != WIKI]
+        return [page for page in self.texts if pages.is_read(page) and pages.section(page) not in (WIKI, ARCHIVE)]
 
     def scopes(self) -> list[Scope]:
         return sorted({Scope(), *map(Scope.of_page, self.texts)}, key=lambda scope: scope.folder)

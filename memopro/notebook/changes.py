@@ -7,6 +7,7 @@ from memopro.config.sections import NotebookSettings
 from memopro.errors import InputError
 from memopro.memory.words import stems
 from memopro.models.embedder import Embedder
+from memopro.models.journal import digest
 from memopro.notebook.fetching import address_of, read_source
 from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import Scope, slug
@@ -39,7 +40,7 @@ class Sources:
         address, path = address_of(name), "/".join(slug(part) for part in topic.split("/") if part.strip())
         if len(self.listed()) >= MAX_SOURCES:
             raise InputError(f"{MAX_SOURCES} sources are connected already. Take one away with --remove.")
-        row = (address, scope.folder, path, read_source(address), self._notebook.clock())
+        row = (address, scope.folder, path, self._read(address), self._notebook.clock())
         self._state("REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", *row)
         return address
 
@@ -60,7 +61,7 @@ class Sources:
             if (scope and folder not in ("", scope.folder)) or ("://" in address and 0 <= now - looked < every):
                 continue
             try:
-                new = read_source(address)
+                new = self._read(address)
             except InputError as error:
                 self._notebook.report(error)
                 new = old
@@ -104,6 +105,10 @@ class Sources:
         if removed and not added and len(change.added) <= len(change.removed):  # what took a line's place is news too
             added = change.added[: len(removed)]
         return replace(change, added=added, removed=removed) if kept else None
+
+    def _read(self, address: str) -> str:
+        hushed = {one for (one,) in self._state("SELECT digest FROM hushed")}
+        return "\n".join(line for line in read_source(address).split("\n") if not hushed or digest(line) not in hushed)
 
     def _changes(self, condition: str, *values: object) -> list[Difference]:
         rows = self._state(f"SELECT id, address, topic, time, added, removed FROM changes WHERE {condition}", *values)

@@ -1,9 +1,11 @@
 """The loops as a page of boxes. Each line says how it was written, so a stale editor's copy is understood too."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from memopro.memory.entry import Box
 from memopro.memory.loops import Loop
 from memopro.memory.readers.diary import split_box
 from memopro.notebook.pages import comment, commented, escaped, short, unescaped
@@ -11,40 +13,62 @@ from memopro.notebook.pages import comment, commented, escaped, short, unescaped
 _CLOSED_SHOWN = 20
 _HELP = "Tick a box, or delete its line, and the reminder stops. Change the words to correct the note, or add a line."
 _OWN_LINES = {"# Open loops", "## Closed", f"<!-- {_HELP} -->", ""}
-_TAG = re.compile(r"\s*<!-- ([0-9a-f]{8}) (open|closed) -->")
+_UNDER = re.compile(r" \*\(.*\)\*\s*$")  # the heading that tells twins apart
+_TAG = re.compile(r"\s*<!-- ([0-9a-f]{8}|[0-9a-f]{16}) (open|closed) -->")
 
 
 @dataclass
 class Edits:
-    """Loops are known by `name_of`."""
+    """Loops are known as `named` names them."""
 
     is_open: dict[str, bool] = field(default_factory=dict)
     reworded: dict[str, str] = field(default_factory=dict)
     added: list[str] = field(default_factory=list)
 
 
-def name_of(loop: Loop) -> str:
-    return short(" ".join(loop.text.split()))
+def named(loops: Sequence[Loop]) -> dict[str, Loop]:
+    """By a digest of their words, and where several have the same words, of their ids too."""
+    counts = Counter(names := [_name(loop.text) for loop in loops])
+    return {name + short(loop.id) * (counts[name] > 1): loop for name, loop in zip(names, loops, strict=True)}
+
+
+def find(loops: Sequence[Loop], name: str) -> Loop | None:
+    """A stale copy of the page may be from before a loop had a twin, or after."""
+    same = (loop for loop in loops if _name(loop.text) == name[:8])
+    return next((loop for loop in same if name[8:] in ("", short(loop.id))), None)
 
 
 def render(loops: Sequence[Loop]) -> str:
-    still_open = [loop for loop in reversed(loops) if loop.is_open]
-    closed = [loop for loop in reversed(loops) if not loop.is_open][:_CLOSED_SHOWN]
+    newest_first = list(named(loops).items())[::-1]
+    still_open = {name: loop for name, loop in newest_first if loop.is_open}
+    closed = dict([(name, loop) for name, loop in newest_first if not loop.is_open][:_CLOSED_SHOWN])
     parts = ["# Open loops", f"<!-- {_HELP} -->", _boxes(still_open), "## Closed" * bool(closed), _boxes(closed)]
-    return "\n\n".join(filter(None, [*parts, comment("checklist", list(map(name_of, still_open)))])) + "\n"
+    return "\n\n".join(filter(None, [*parts, comment("checklist", list(still_open))])) + "\n"
+
+
+def shown(text: str) -> Iterator[tuple[str, str, bool]]:
+    """Each loop that the page lists: its name, its words, and whether it was open."""
+    for line in text.split("\n"):
+        if tag := _TAG.search(line):
+            yield tag[1], _box_and_words(line)[1], tag[2] == "open"
+
+
+def only_of(text: str, notes: Container[str]) -> str:
+    """Without the lines of any other note, or of any earlier wording."""
+    return "\n".join(line for line in text.split("\n") if not _TAG.search(line) or _box_and_words(line)[1] in notes)
 
 
 def read(text: str) -> Edits:
     edits, seen, listed = Edits(), set(), dict.fromkeys(commented("checklist", text))
     for line in text.split("\n"):
         if tag := _TAG.search(line):
-            box, words = split_box(" ".join(line.replace(tag[0], " ").split()))
+            box, words = _box_and_words(line)
             seen.add(name := tag[1])
             if box and (box == "open") != (tag[2] == "open"):
                 edits.is_open[name] = box == "open"
-            if (words := unescaped(words)) and short(words) != name:
+            if words and short(words) != name[:8]:
                 edits.reworded[name] = words
-        elif (name := short(unescaped(split_box(line.strip())[1]))) in listed:
+        elif name := next((n for n in listed if n not in seen and n[:8] == short(_box_and_words(line)[1])), ""):
             seen.add(name)  # an editor has dropped the tag
             if split_box(line.strip())[0] == "ticked":
                 edits.is_open[name] = False
@@ -54,9 +78,22 @@ def read(text: str) -> Edits:
     return edits
 
 
-def _boxes(loops: Sequence[Loop]) -> str:
-    marks = {True: (" ", "open"), False: ("x", "closed")}
-    return "\n".join(
-        f"- [{marks[loop.is_open][0]}] {escaped(loop.text)} <!-- {name_of(loop)} {marks[loop.is_open][1]} -->"
-        for loop in loops
-    )
+def _name(text: str) -> str:
+    return short(" ".join(text.split()))
+
+
+def _box_and_words(line: str) -> tuple[Box | None, str]:
+    tag = _TAG.search(line)
+    line = line.replace(tag[0], " ") if tag else line
+    box, words = split_box(" ".join(_UNDER.sub("", line).split()))
+    return box, unescaped(words)
+
+
+def _boxes(loops: Mapping[str, Loop]) -> str:
+    return "\n".join(_box(name, loop) for name, loop in loops.items())
+
+
+def _box(name: str, loop: Loop) -> str:
+    mark, state = (" ", "open") if loop.is_open else ("x", "closed")
+    under = f" *({escaped(heading)})*" if name[8:] and (heading := loop.entries[0].heading) else ""
+    return f"- [{mark}] {escaped(loop.text)}{under} <!-- {name} {state} -->"

@@ -40,7 +40,8 @@ class Dream:
         self._copy, self._dreamt = Candidate(notebook), Dreamt()
         loops = notebook.memory.loops()
         # Taking a loop's line away would drop a reminder or a decision, and taking its closer away would reopen it.
-        self._in_loops = {entry.text for loop in loops for entry in (*loop.entries, loop.closed_by) if entry}
+        ids = [entry.id for loop in loops for entry in (*loop.entries, loop.closed_by) if entry]
+        self._in_loops = {entry.text for entry in notebook.memory.find(ids)}
         self._review = Review(notebook, self._copy, nli, self._in_loops)
 
     def run(self, publish: bool = True) -> Dreamt:
@@ -96,6 +97,7 @@ class Dream:
             if (
                 page not in copy.texts
                 or copy.is_protected(page)
+                or pages.is_merged(home)
                 or home in copy.texts
                 or home in copy.was
                 or copy.is_linked(page)

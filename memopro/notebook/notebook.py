@@ -2,29 +2,30 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from memopro.errors import InputError, MemoproError
-from memopro.memory.entry import Entry, Note, Source
+from memopro.memory.entry import Edit, Entry, Note, Source
+from memopro.memory.forgetting import Forgetting, Left
 from memopro.memory.memory import Memory
 from memopro.memory.readers import read_text
 from memopro.memory.readers.diary import split_box
 from memopro.models.journal import digest
 from memopro.notebook import checklist, pages
-from memopro.notebook.erasing import erased, replaced
+from memopro.notebook.erasing import replaced
 from memopro.notebook.pages import CHECKLIST, NOTES, OVERVIEW, WIKI, Scope
 from memopro.notebook.repository import OWNER
+from memopro.notebook.scrub import Scrub
 from memopro.notebook.shelf import EditedError, Shelf
 from memopro.notebook.state import State
 from memopro.notebook.weaving import own_text
 
 log = logging.getLogger(__name__)
 
-FOLDER, _JOTTINGS = "notebook", f"{NOTES}/jottings.md"
-_FIRST_PAGE = b"# Memory\n\n<!-- What is always worth knowing, a line each. Details go in notes/. -->\n"
+FOLDER, _JOTTINGS, _RECOVERED = "notebook", f"{NOTES}/jottings.md", f"{NOTES}/recovered.md"
 _JUST_WRITTEN_NS = 3 * 10**9  # a coarse clock gives two saves in a row the same time
 
 
@@ -35,7 +36,7 @@ class Notebook:
         self.memory, self.clock = memory, clock
         self._told: set[str] = set()
         self._revision: int | None = None
-        memory.on_forget.append(self._erase)
+        memory.on_forget.append(self._forgetting)
         memory.on_correct.append(self._reword)
 
     def close(self) -> None:
@@ -48,11 +49,13 @@ class Notebook:
         except MemoproError as error:
             self.report(error)
 
-    def sync(self, wait_s: float = 120) -> None:
+    def sync(self, wait_s: float = 120, edit: Edit | None = None) -> None:
         with self.shelf.locked(wait_s):
             self._follow_move()
-            self._read_pages()
+            self._follow_memory()
+            self._read_pages(edit)
             self._keep_checklist()
+            self._note_memory()
             self._commit_edits()
 
     def write(self, text: str, scope: Scope, topic: str | None = None) -> str:
@@ -64,6 +67,15 @@ class Notebook:
                 self._append(page, [line], "Add a note")
             self.sync()
         return page
+
+    def forget(self, ids: Sequence[str]) -> dict[Entry, Left]:
+        """Forgets the entries, and says where their words still are."""
+        origins = self.memory.origins(self.memory.find(ids))
+        left = {}
+        for entry in self.memory.forget(ids):
+            files = [origin for origin in origins.get(entry, ()) if origin and not self.page_of(origin)]
+            left[entry] = Left(files, self.memory.ids_with(entry.text))
+        return left
 
     def page_of(self, origin: str | None) -> str | None:
         prefix = f"{self.shelf.root}/"
@@ -94,7 +106,40 @@ class Notebook:
                 self.memory.move_origins(old, root)
             self.state("REPLACE INTO place (rowid, root) VALUES (1, ?)", root)
 
-    def _read_pages(self) -> None:
+    def _follow_memory(self) -> None:
+        """A memory that was replaced, or restored from a backup, lacks what it has been told since."""
+        store, known = self.memory.store, self.state("SELECT identity, revision FROM memory")
+        if known and known[0][0] == store.meta("identity") and known[0][1] <= store.revision():
+            return
+        was_replaced = bool(known) or not self.memory.newest_key()
+        self.state("UPDATE pages SET stamp = '', digest = ''")
+        for page in map(self.page_of, self.memory.origins_under(f"{self.shelf.root}/")):
+            self.state("INSERT OR IGNORE INTO pages VALUES (?, '', '', 1)", page)
+        self._read_pages()
+        if was_replaced:
+            self._recover_checklist()
+        self._note_memory()
+
+    def _recover_checklist(self) -> None:
+        """It has the owner's latest decisions, and may be the only place where a typed task is left."""
+        lost, loops = [], self.memory.loops()
+        for name, words, is_open in checklist.shown(self.shelf.text(CHECKLIST)):
+            if not (loop := checklist.find(loops, name) or checklist.find(loops, name[:8])):
+                lost.append(f"- [{' ' if is_open else 'x'}] {pages.escaped(words)}")
+            elif loop.is_open != is_open:
+                self.memory.decide([loop.id], is_open, datetime.fromtimestamp(self.clock()))
+        if lost:
+            self._append(_RECOVERED, lost[::-1], "Recover loops that the memory had lost")
+            self._read_pages()
+            log.warning("The memory had lost %d loop(s). They are back, in %s.", len(lost), self.shelf.path(_RECOVERED))
+
+    def _note_memory(self) -> None:
+        if self.state("SELECT * FROM memory") != [
+            now := (self.memory.store.meta("identity"), self.memory.store.revision())
+        ]:
+            self.state("REPLACE INTO memory (rowid, identity, revision) VALUES (1, ?, ?)", *now)
+
+    def _read_pages(self, edit: Edit | None = None) -> None:
         known = {page: rest for page, *rest in self.state("SELECT page, stamp, digest FROM pages")}
         stamps = {page: _stamp(status.st_size, status.st_mtime_ns) for page, status in pages.walk(self.shelf.root)}
         read: dict[str, tuple[str, tuple[Note, ...] | None]] = {}
@@ -109,7 +154,9 @@ class Notebook:
         if not stamps and any(self.memory.holds(str(self.shelf.root / page)) for page in gone):
             raise InputError(f"{self.shelf.root} has lost all its pages. Put them back, or make an empty {OVERVIEW}.")
         notes = {page: own for page, (_, own) in read.items() if own is not None} | dict.fromkeys(gone, ())
-        sources = [Source(str(self.shelf.root / page), own) for page, own in notes.items() if pages.is_read(page)]
+        sources = [
+            Source(str(self.shelf.root / p), own, edit or Edit()) for p, own in notes.items() if pages.is_read(p)
+        ]
         if sources := [source for source in sources if source.notes or self.memory.holds(source.origin)]:
             self.memory.remember([sources], datetime.fromtimestamp(self.clock()))
         for page, (mark, own) in read.items():
@@ -144,7 +191,7 @@ class Notebook:
             was[_JOTTINGS] = self.shelf.read(_JOTTINGS)
             becomes[_JOTTINGS] = pages.with_lines(was[_JOTTINGS], self.shelf.path(_JOTTINGS), loose)
         if not self.shelf.names():
-            was[OVERVIEW], becomes[OVERVIEW] = None, _FIRST_PAGE
+            was[OVERVIEW], becomes[OVERVIEW] = None, pages.blank(OVERVIEW)
         revision = self.memory.store.revision()
         becomes[CHECKLIST] = pages.encoded_like(old, checklist.render(self.memory.loops()))
         try:
@@ -163,16 +210,16 @@ class Notebook:
         loose, renamed = list(edits.added), dict(self.state("SELECT old, new FROM renamed"))
         for name in dict.fromkeys([*edits.reworded, *edits.is_open]):
             words = edits.reworded.get(name)
-            own = [loop for loop in loops if checklist.name_of(loop) in (name, renamed.get(name))]
-            loose += [f"- {pages.escaped(words)}"] if words and not own else []
-            for loop in own:
-                entry, is_open = loop.entries[0], edits.is_open.get(name, loop.is_open)
-                if words and words != loop.text:
-                    entry = self.memory.correct(loop.id, read_text(words, CHECKLIST).notes[0].text)
-                    # The editor that saved this still shows the old name.
-                    self.state("REPLACE INTO renamed VALUES (?, ?)", name, pages.short(entry.text))
-                if is_open != any(one.is_open and entry in one.entries for one in self.memory.loops()):
-                    self.memory.decide([entry.id], is_open, datetime.fromtimestamp(self.clock()))
+            if not (loop := checklist.find(loops, name) or checklist.find(loops, renamed.get(name, ""))):
+                loose += [f"- {pages.escaped(words)}"] if words else []
+                continue
+            if words and words != loop.text:
+                self.memory.correct(loop.id, text := read_text(words, CHECKLIST).notes[0].text)
+                # The editor that saved this still shows the old name.
+                self.state("REPLACE INTO renamed VALUES (?, ?)", name, pages.short(text))
+            is_open, found = edits.is_open.get(name, loop.is_open), self.memory.find([loop.id])
+            if found and is_open != any(one.is_open for one in self.memory.loops_of(found[0])):
+                self.memory.decide([loop.id], is_open, datetime.fromtimestamp(self.clock()))
         jotted = {split_box(line.strip())[1] for line in self.shelf.text(_JOTTINGS).split("\n")} if loose else set()
         return [line for line in loose if split_box(line.strip())[1] not in jotted]
 
@@ -180,28 +227,26 @@ class Notebook:
         old = self.shelf.read(page)
         self.shelf.change(message, {page: old}, {page: pages.with_lines(old, self.shelf.path(page), lines)})
 
-    def _erase(self, entries: Sequence[Entry]) -> None:
-        """From their own pages, and from the generated and the archived. The checklist follows by itself."""
-        own = {page for homes in self.pages_of(entries).values() for page in homes}
-        notes, was, becomes = [(entry.text, entry.time) for entry in entries], {}, {}
-        for page in self.shelf.names():
-            if page in own or (page != CHECKLIST and (not pages.is_read(page) or pages.section(page) == WIKI)):
-                try:
-                    old = self.shelf.read(page) or b""
-                    pages.text_of(old, path := self.shelf.path(page))
-                except InputError as error:
-                    if page in own:
-                        raise
-                    self.report(error)
-                    continue
-                was[page], becomes[page] = old, erased(old, notes, path)
+    @contextmanager
+    def _forgetting(self, gone: Forgetting) -> Iterator[None]:
+        """The lock is held throughout, or another memopro could write the notes into the checklist again."""
         with self.shelf.locked():
-            if self.shelf.change("Forget a note", was, becomes):
-                # An entry that goes with its line may be written again. One that is forgotten by name may not.
-                with suppress(MemoproError):
-                    self._read_pages()
-        for page in (page for page in becomes if page in own and becomes[page] == was[page]):
-            log.warning("%s may still show that note. Delete it there.", self.shelf.root / page)
+            try:
+                self.shelf.repository.check()
+                self.sync()
+                self.scrub(gone)
+            except MemoproError as error:
+                raise type(error)(f"It was not forgotten. {error}") from error
+            # An entry that goes with its line may be written again. One that is forgotten by name may not.
+            self._read_pages()
+            yield
+            self.keep_up()
+
+    def scrub(self, gone: Forgetting) -> int:
+        homes = {page for own in self.pages_of(gone.entries).values() for page in own if page}
+        keys = {entry.key for entry in gone.entries}
+        staying = [e.text for loop in self.memory.loops() for e in loop.entries if e.key not in keys]
+        return Scrub(self.shelf, gone, homes, staying).run(self.state)
 
     def _reword(self, entry: Entry, text: str) -> bool:
         """A line of the notebook is corrected in its page, as an editor would."""
@@ -212,7 +257,7 @@ class Notebook:
         }
         with self.shelf.locked():
             done = self.shelf.change("Correct a note", was, {p: pages.encoded_like(was[p], new[p]) for p in was}, OWNER)
-            self._read_pages()
+            self._read_pages(Edit({text: entry.key}))
         return bool(done) and None not in own
 
 

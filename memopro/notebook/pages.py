@@ -20,6 +20,7 @@ from memopro.models.journal import digest
 
 OVERVIEW, CHECKLIST, INDEX, CONFLICTS = "MEMORY.md", "LOOPS.md", "INDEX.md", "CONFLICTS.md"
 NOTES, ARCHIVE, WIKI, WORKSPACES = "notes", "archive", "wiki", "workspaces"
+MERGED = "merged.md"
 MAX_PAGE_BYTES, MAX_PAGES = 2 * 2**20, 50_000
 _MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _FRONT = re.compile(r"---[ \t]*\n(?=[\w\"'#][^\n]*:)")
@@ -59,8 +60,12 @@ def section(page: str) -> str:
 
 
 def is_read(page: str) -> bool:
-    """Whether its lines are entries of the memory."""
-    return section(page) not in (ARCHIVE, INDEX, CONFLICTS) and page != CHECKLIST
+    """Whether its lines are entries of the memory. Those that a dream merged live on in others."""
+    return section(page) not in (INDEX, CONFLICTS) and page != CHECKLIST and not is_merged(page)
+
+
+def is_merged(page: str) -> bool:
+    return page == Scope.of_page(page).page(ARCHIVE, MERGED)
 
 
 def slug(name: str) -> str:
@@ -142,9 +147,16 @@ def link(page: str, beside: str, label: str | None = None) -> str:
     return f"[{escaped(label or PurePosixPath(page).stem)}]({quote(target)})"
 
 
+def blank(page: str) -> bytes:
+    """A page is titled by its name."""
+    title = f"# {escaped(PurePosixPath(page).stem.replace('-', ' ').capitalize())}\n"
+    hint = "\n<!-- What is always worth knowing, a line each. Details go in notes/. -->\n"
+    return (title + hint * (PurePosixPath(page).name == OVERVIEW)).encode("utf-8", "replace")
+
+
 def with_lines(old: bytes | None, path: Path, lines: list[str]) -> bytes:
-    """The page with these at its end. A new one is titled by its name."""
-    text = text_of(old, path) if old is not None else f"# {escaped(path.stem.replace('-', ' ').capitalize())}\n"
+    """The page with these at its end."""
+    text = text_of(old if old is not None else blank(path.name), path)
     gap = "\n" if text.rstrip().rpartition("\n")[2].lstrip().startswith("- ") else "\n\n"
     return encoded_like(old, text.rstrip("\n") + gap + "".join(f"{line}\n" for line in lines))
 

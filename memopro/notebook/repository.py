@@ -1,21 +1,26 @@
 """The notebook's Git repository. No hook, filter or signing program of the user's Git settings is run."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from memopro.errors import InputError, MemoproError
 
 MEMOPRO, OWNER = "memopro", "owner"
-_FILE = 0o100644
+_FILE, _FOLDER = 0o100644, 0o40000
+_UNDO = re.compile(rb"Undo ([0-9a-fA-F]{4,40})\n")
 
 Contents = Mapping[str, bytes | None]
 """By page. None is a page that is not there."""
+Cleaner = Callable[[str, bytes], tuple[str, bytes] | None]
+"""Gives a page its new name and contents, or None to drop it."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Change:
     author: str
     message: str
     pages: tuple[str, ...]
+    undone_by: str | None = None
 
 
 class Repository:
@@ -76,66 +82,61 @@ class Repository:
         with self._opened() as repo:
             if not _head(repo):
                 return []
-            return [
-                Change(
-                    step.commit.id.decode()[:10],
-                    datetime.fromtimestamp(step.commit.commit_time),
-                    step.commit.author.decode(errors="replace").partition(" <")[0],
-                    step.commit.message.decode(errors="replace").strip().partition("\n")[0],
-                    tuple(_difference(repo, step.commit)),
-                )
-                for step in repo.get_walker(paths=[os.fsencode(page)] if page else None, max_entries=most, order="topo")
-            ]
+            undone = _undone(repo)
+            steps = repo.get_walker(paths=[os.fsencode(page)] if page else None, max_entries=most, order="topo")
+            return [_change(repo, step.commit, undone) for step in steps]
 
-    def sides(self, change_id: str) -> dict[str, tuple[bytes | None, bytes | None]]:
-        """Each page that a change touched, before and after it."""
+    def change(self, change_id: str) -> tuple[Change, dict[str, tuple[bytes | None, bytes | None]]]:
+        """With each page that it touched, before and after."""
         with self._opened() as repo:
             steps = repo.get_walker() if _head(repo) and len(change_id) >= 4 else []
             found = [step.commit for step in steps if step.commit.id.decode().startswith(change_id.lower())]
             if len(found) != 1:
                 raise InputError(f"{change_id[:40]!r} is not one change. `memopro notebook log` lists them.")
             pairs = _difference(repo, found[0])
-            return {page: (old and repo[old].data, new and repo[new].data) for page, (old, new) in pairs.items()}
+            sides = {page: (old and repo[old].data, new and repo[new].data) for page, (old, new) in pairs.items()}
+            return _change(repo, found[0], _undone(repo)), sides
 
-    def holding(self, has: Callable[[bytes], bool]) -> int:
-        """How many commits, on any branch, hold a page of which `has` is true."""
+    def edits(self, wanted: Callable[[str], bool]) -> Iterator[list[tuple[str, bytes, bytes]]]:
+        """For each commit on any branch, the newest first: the wanted pages that it touched, before and after."""
         with self._opened() as repo:
-            verdicts: dict[bytes, bool] = {}
-            for commit in (commits := _every_commit(repo)):
-                for sha, _ in _files(repo, commit).values():
-                    if sha not in verdicts:
-                        verdicts[sha] = sha in repo.object_store and has(repo[sha].data)
-            return sum(any(verdicts[sha] for sha, _ in _files(repo, commit).values()) for commit in commits)
+            for commit in _every_commit(repo):
+                touched = ((page, shas) for page, shas in _difference(repo, commit).items() if wanted(page))
+                yield [(page, _data(repo, old), _data(repo, new)) for page, (old, new) in touched]
 
-    def rewrite(self, cleaned: Callable[[bytes], bytes]) -> None:
-        """Passes every page of every commit through `cleaned`, and destroys the old ones."""
+    def rewrite(self, cleaned: Cleaner) -> int:
+        """Passes every page of every commit through `cleaned`, and says how many commits that changed."""
+        with self._opened() as repo:
+            trees, commits, changed = _Trees(repo, cleaned), dict[bytes, bytes](), 0
+            before = _files(repo, _head(repo))
+            for old in reversed(_every_commit(repo)):
+                new = old.copy()
+                new.tree, new.message = trees.cleaned("", old.tree), _renumbered(old.message, commits)
+                new.parents = [commits.get(parent, parent) for parent in old.parents]
+                if (new.tree, new.parents) != (old.tree, old.parents):
+                    new.gpgsig = None
+                    repo.object_store.add_object(new)
+                commits[old.id], changed = new.id, changed + (new.tree != old.tree)
+            for name, sha in _tips(repo).items():
+                if commits.get(sha, sha) != sha:
+                    repo.refs[name] = commits[sha]
+            self._stage(repo, dict.fromkeys(before) | _files(repo, _head(repo)))
+            return changed
+
+    def prune(self) -> None:
+        """Destroys whatever no commit holds."""
         import shutil
 
         from dulwich.gc import garbage_collect
-        from dulwich.objects import Blob
 
-        with self._opened() as repo:
-            blobs: dict[bytes, bytes] = {}
-            commits: dict[bytes, bytes] = {}
-            for old in reversed(_every_commit(repo)):
-                for sha, _ in (files := _files(repo, old)).values():
-                    if sha not in blobs and sha in repo.object_store:
-                        repo.object_store.add_object(blob := Blob.from_string(cleaned(repo[sha].data)))
-                        blobs[sha] = blob.id
-                new = old.copy()
-                new.tree = _tree(repo, {name: (blobs.get(sha, sha), mode) for name, (sha, mode) in files.items()})
-                new.parents, new.gpgsig = [commits.get(parent, parent) for parent in old.parents], None
-                repo.object_store.add_object(new)
-                commits[old.id] = new.id
-            for name, sha in _tips(repo).items():
-                repo.refs[name] = commits.get(sha, sha)
-            self._stage(repo, _files(repo, _head(repo)))
-            for stale in ("logs", "objects/info/commit-graphs"):  # they name the old commits
-                shutil.rmtree(self._root / ".git" / stale, ignore_errors=True)
-            for stale in ("ORIG_HEAD", "objects/info/commit-graph", "objects/pack/multi-pack-index"):
-                (self._root / ".git" / stale).unlink(missing_ok=True)
+        for stale in ("logs", "objects/info/commit-graphs"):  # they name the old commits
+            shutil.rmtree(self._root / ".git" / stale, ignore_errors=True)
+        for stale in ("ORIG_HEAD", "objects/info/commit-graph", "objects/pack/multi-pack-index"):
+            (self._root / ".git" / stale).unlink(missing_ok=True)
         with self._opened() as repo:
             garbage_collect(repo, grace_period=0)
+        for pack in (self._root / ".git/objects/pack").glob("*"):
+            pack.chmod(0o600)
 
     def _stage(self, repo: Any, files: Mapping[bytes, tuple[bytes, int] | None]) -> None:
         """So that `git status` agrees with the commit."""
@@ -169,6 +170,74 @@ class Repository:
                 f"{self._root / '.git'} cannot be used ({type(error).__name__}). Run `git fsck` there, or move it away "
                 "to start a new history."
             ) from error
+
+
+class _Trees:
+    """Most commits share most of their pages and folders, and each of those is cleaned once."""
+
+    def __init__(self, repo: Any, cleaned: Cleaner) -> None:
+        self._repo, self._cleaned = repo, cleaned
+        self.cleaned, self._page = cache(self._tree), cache(self._blob)
+
+    def _tree(self, folder: str, sha: bytes) -> bytes:
+        from dulwich.objects import Tree
+
+        tree: Any = Tree()
+        for name, mode, own in self._repo[sha].iteritems():
+            if mode != _FOLDER:
+                name, own = self._page(folder + os.fsdecode(name), own)
+            elif not len(self._repo[own := self.cleaned(f"{folder}{os.fsdecode(name)}/", own)]):
+                continue
+            if name:
+                tree.add(name, mode, own)
+        self._repo.object_store.add_object(tree)
+        return tree.id
+
+    def _blob(self, page: str, sha: bytes) -> tuple[bytes | None, bytes]:
+        from dulwich.objects import Blob
+
+        if sha in self._repo.object_store:  # a submodule's commit is not
+            if not (kept := self._cleaned(page, data := self._repo[sha].data)):
+                return None, sha
+            if kept != (page, data):
+                self._repo.object_store.add_object(blob := Blob.from_string(kept[1]))
+                page, sha = kept[0], blob.id
+        return os.fsencode(page.rpartition("/")[2]), sha
+
+
+def _renumbered(message: bytes, commits: Mapping[bytes, bytes]) -> bytes:
+    """An undo names its change, whose id a rewrite changes."""
+    undo = _UNDO.fullmatch(message)
+    found = [new for old, new in commits.items() if old.startswith(undo[1].lower()) and new != old] if undo else []
+    return b"Undo %s\n" % found[0][:10] if found else message
+
+
+def _undone(repo: Any) -> dict[str, str]:
+    """By change, the undo that is in force. One that was itself undone is not."""
+    found: dict[str, str] = {}
+    waiting: dict[str, str] = {}
+    for step in repo.get_walker(order="topo"):
+        own = step.commit.id.decode()
+        if undoing := next((by for start, by in waiting.items() if own.startswith(start)), None):
+            found[own[:10]] = undoing
+        elif undo := _UNDO.fullmatch(step.commit.message):
+            waiting[undo[1].decode().lower()] = own[:10]
+    return found
+
+
+def _change(repo: Any, commit: Any, undone: Mapping[str, str]) -> Change:
+    return Change(
+        commit.id.decode()[:10],
+        datetime.fromtimestamp(commit.commit_time),
+        commit.author.decode(errors="replace").partition(" <")[0],
+        commit.message.decode(errors="replace").strip().partition("\n")[0],
+        tuple(_difference(repo, commit)),
+        undone.get(commit.id.decode()[:10]),
+    )
+
+
+def _data(repo: Any, sha: bytes | None) -> bytes:
+    return repo[sha].data if sha and sha in repo.object_store else b""
 
 
 def _head(repo: Any) -> Any:

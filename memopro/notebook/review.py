@@ -10,9 +10,9 @@ from memopro.models.chat import check_stop_signal
 from memopro.models.journal import digest
 from memopro.models.nli import Nli
 from memopro.notebook import comparing, pages
-from memopro.notebook.candidate import MERGED, Candidate
+from memopro.notebook.candidate import Candidate
 from memopro.notebook.notebook import Notebook
-from memopro.notebook.pages import ARCHIVE, NOTES, OVERVIEW, Scope, escaped
+from memopro.notebook.pages import ARCHIVE, MERGED, NOTES, OVERVIEW, Scope, escaped
 from memopro.notebook.statements import Statement
 
 _NEAREST, _COMPARED = 30, 3  # rules sift the nearest, and the model reads a few
@@ -35,7 +35,8 @@ class Review:
         conflicts, pairs = [], list(self._near_pairs(self._copy.statements()))
         for done, (one, other) in enumerate(pairs):
             progress("Comparing notes", done, len(pairs))
-            if {id(one), id(other)} & self._gone:
+            are_two_matters = one.heading != other.heading and {one.text, other.text} <= self._in_loops
+            if are_two_matters or {id(one), id(other)} & self._gone:
                 continue
             # A project may well differ from another, or from its owner's habit.
             scopes, verdict = {Scope.of_page(one.page), Scope.of_page(other.page)}, self._verdict(one, other)
@@ -122,12 +123,9 @@ class Review:
         return True
 
     def _share_a_loop(self, one: Statement, other: Statement) -> bool:
-        """Or are in two that stand the same."""
         loops = self._notebook.memory.loops()
-        states = [
-            {loop.is_open for loop in loops if any(e.text == own.text for e in loop.entries)} for own in (one, other)
-        ]
-        return bool(states[0]) and states[0] == states[1]
+        own = [{loop for loop in loops if any(e.text == line.text for e in loop.entries)} for line in (one, other)]
+        return bool(own[0]) and own[0] == own[1]
 
 
 def _key(one: Statement, other: Statement) -> str:

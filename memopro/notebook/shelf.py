@@ -83,8 +83,10 @@ class Shelf:
         finally:
             mark.unlink()
 
-    def change(self, message: str, was: Contents, becomes: Contents, author: str = MEMOPRO) -> str | None:
-        """`was` is each page as it was read. It is committed first, so that all that is replaced can be had back."""
+    def change(
+        self, message: str, was: Contents, becomes: Contents, author: str = MEMOPRO, for_good: bool = False
+    ) -> str | None:
+        """`was` is each page as it was read. Unless `for_good`, it is committed first, so that it can be had back."""
         steps = {page: (was[page], new) for page, new in becomes.items() if new != was[page]}
         if not steps:
             return None
@@ -94,7 +96,8 @@ class Shelf:
                 raise InputError(f"{self.root / large[0]} is too large to change safely. Split it into smaller pages.")
             if edited := [page for page in was if self.read(page) != was[page]]:
                 raise EditedError(f"{self.root / edited[0]} was edited meanwhile, so nothing was changed. Try again.")
-            self.repository.commit("Edit by hand", OWNER, {page: old for page, (old, _) in steps.items()})
+            if not for_good:
+                self.repository.commit("Edit by hand", OWNER, {page: old for page, (old, _) in steps.items()})
             sides = {page: [None if side is None else side.hex() for side in pair] for page, pair in steps.items()}
             _write(
                 self._plan,

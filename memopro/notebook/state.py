@@ -7,13 +7,18 @@ from typing import Any
 
 from memopro.errors import InputError, MemoproError
 
-FORMAT, FILE_NAME = 1, "notebook.sqlite"
+FORMAT, FILE_NAME = 2, "notebook.sqlite"
+# Format 2 adds tables, so this makes a new file and upgrades an old one alike.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS pages (
     page TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL, committed INTEGER NOT NULL
 );
 CREATE TABLE IF NOT EXISTS place (root TEXT NOT NULL);
+-- The memory that the pages were last read into.
+CREATE TABLE IF NOT EXISTS memory (identity TEXT NOT NULL, revision INTEGER NOT NULL);
+-- Digests of the lines of connected sources that were forgotten.
+CREATE TABLE IF NOT EXISTS hushed (digest TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS renamed (old TEXT PRIMARY KEY, new TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS uses (page TEXT PRIMARY KEY, time REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS verdicts (pair TEXT PRIMARY KEY, verdict TEXT NOT NULL);
@@ -62,6 +67,6 @@ class State:
             db = sqlite3.connect(self._path, 30, isolation_level=None, check_same_thread=False)
             if (found := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
                 raise InputError(f"{self._path} has format {found}, and this memopro reads up to {FORMAT}. Upgrade it.")
-            db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL;" + _SCHEMA * (not found))
+            db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL;" + _SCHEMA * (found < FORMAT))
             self._db = db
         return self._db

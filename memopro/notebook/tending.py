@@ -5,31 +5,41 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from memopro.errors import InputError
+from memopro.memory.entry import Edit
 from memopro.memory.words import stems
 from memopro.models.journal import digest
 from memopro.notebook import pages
-from memopro.notebook.erasing import erased
 from memopro.notebook.notebook import Notebook
-from memopro.notebook.pages import ARCHIVE, CHECKLIST, NOTES, Scope
-from memopro.notebook.repository import OWNER
+from memopro.notebook.pages import ARCHIVE, CHECKLIST, NOTES, OVERVIEW, WIKI, Scope
+from memopro.notebook.repository import OWNER, Contents
 from memopro.notebook.shelf import EditedError
 
 
-def undo(notebook: Notebook, change_id: str) -> list[str]:
-    """Later edits to other lines of its pages are kept."""
+def undo(notebook: Notebook, change_id: str) -> tuple[str, list[str]]:
+    """Later edits to other lines of its pages are kept. Returns the undo's own id, and the pages that it changed."""
     shelf = notebook.shelf
     with shelf.locked():
         notebook.sync()
-        sides = {page: pair for page, pair in shelf.repository.sides(change_id).items() if page != CHECKLIST}
-        if not sides:
+        change, sides = shelf.repository.change(change_id)
+        if change.undone_by:
+            raise InputError(f"That change has been undone already. To have it back, undo {change.undone_by}.")
+        if sides.pop(CHECKLIST, None) and not sides:
             raise InputError(f"That change is to {CHECKLIST}, which follows the loops. Tick or untick a box there.")
         was = {page: shelf.read(page) for page in sides}
-        shelf.change(
-            f"Undo {change_id}", was, {page: _reverted(page, *sides[page], was[page]) for page in sides}, OWNER
-        )
-        notebook.touch(sides)
-        notebook.sync()
-    return list(sides)
+        becomes = {page: _reverted(page, *sides[page], was[page]) for page in sides}
+        for page in (page for page in sides if becomes[page] is None and _must_stay(page, becomes)):
+            becomes[page] = was[page] and pages.blank(page)
+        if not (own := shelf.change(f"Undo {change.id}", was, becomes, OWNER)):
+            raise InputError("There is nothing left of that change to undo.")
+        notebook.touch(page for page in sides if becomes[page] is not None)
+        notebook.sync(edit=Edit(is_undo=True))
+    return own, list(sides)
+
+
+def _must_stay(page: str, becomes: Contents) -> bool:
+    """A page is emptied and not deleted, unless its lines go to another, so that its history is there to undo this."""
+    is_owners = pages.is_read(page) and pages.section(page) != WIKI
+    return pages.section(page) == OVERVIEW or (is_owners and all(data is None for data in becomes.values()))
 
 
 def _reverted(page: str, before: bytes | None, after: bytes | None, now: bytes | None) -> bytes | None:
@@ -74,7 +84,7 @@ def restore(notebook: Notebook, name: str) -> str:
             raise InputError(f"{home} is there already. Copy the lines that you want from {page}.")
         shelf.change("Restore a page", {page: (data := shelf.read(page)), home: None}, {home: data, page: None}, OWNER)
         notebook.touch([home])
-        notebook.sync()
+        notebook.sync(edit=Edit(is_undo=True))
     return home
 
 
@@ -98,26 +108,16 @@ def protect(notebook: Notebook, name: str) -> str:
     return page
 
 
-def commits_holding(notebook: Notebook, texts: list[str]) -> int:
-    return notebook.shelf.repository.holding(lambda data: _without(data, texts) != data)
-
-
-def purge(notebook: Notebook, texts: list[str]) -> int:
-    """Takes these notes out of every commit, and says how many held one."""
-    shelf = notebook.shelf
-    with shelf.locked():
+def purge(notebook: Notebook, text: str) -> int:
+    """For a note that is no entry any more, such as a deleted line. Says how many commits held it."""
+    with notebook.shelf.locked():
         notebook.sync()
-        if holding := [page for page in shelf.names() if _without(data := shelf.read(page) or b"", texts) != data]:
-            raise InputError(f"{holding[0]} still has that note. Delete it there, or with `memopro forget`, first.")
-        shelf.repository.check()
-        count = commits_holding(notebook, texts)
-        # Even if none holds it: a purge that was killed has left the old commits on disk.
-        shelf.repository.rewrite(lambda data: _without(data, texts))
-    return count
-
-
-def _without(data: bytes, texts: list[str]) -> bytes:
-    return erased(data, [(text, None) for text in texts])
+        gone = notebook.memory.forgetting([])
+        if text in gone.kept:
+            raise InputError("That note is still in the memory. `memopro forget` takes it out of the history too.")
+        gone.add([(text, None)])
+        notebook.shelf.repository.check()
+        return notebook.scrub(gone)
 
 
 def _found(notebook: Notebook, name: str, section: str) -> str:

@@ -53,7 +53,7 @@ class Checks(NoChecks):
         super().__init__()
         self._settings, self._memory, self._record = settings, memory, record
         self._cooldown_s = settings.cooldown_hours * 3600
-        self._offered: Counter[int] = Counter()
+        self._offered: Counter[str] = Counter()
         self._last_t = -math.inf
 
     def resting(self, loops: Sequence[Loop]) -> dict[Loop, Refusal]:
@@ -69,19 +69,19 @@ class Checks(NoChecks):
         for lead in recall.leads:
             entries = lead.loop.entries
             refusal = self._rest(entries, [lead.object, lead.loop.topic], known, muted)
-            refusal = refusal or self._pace(_is_repeat(known.of(entries)), t - self._last_t)
+            refusal = refusal or self.pace(_is_repeat(known.of(entries)), t - self._last_t)
             if refusal and lead.named:
                 self._record.refuse(refusal, entries[0], lead.object)
                 refusals.append(refusal)
             leads += [] if refusal else [lead]
         # A loop that the generator keeps declining must not hold up the others in view.
-        leads.sort(key=lambda lead: self._offered[lead.loop.entries[0].key])
+        leads.sort(key=lambda lead: self._offered[lead.loop.id])
         hits = tuple(hit for hit in recall.hits if not self._rest([hit.entry], [], known, []))
         facts = tuple(fact for fact in recall.facts if not self._rest(fact.sources, [], known, []))
         return replace(recall, leads=tuple(leads), hits=hits, facts=facts), next(iter(refusals), None)
 
     def offered(self, evidence: Evidence) -> None:
-        self._offered.update(entry.key for entry in evidence.entries)
+        self._offered.update(entry.name for entry in evidence.entries)
 
     def review(self, reminder: Reminder) -> Reminder | Refusal:
         outcome = self.propose(reminder, "sight", reminder.t - self._last_t)
@@ -91,7 +91,7 @@ class Checks(NoChecks):
         return outcome
 
     def propose(self, draft: Reminder, origin: Origin, since_last_s: float | None) -> Reminder | Refusal:
-        """With no `since_last_s` the wearer has asked, so it is no interruption, and only the cap holds."""
+        """With no `since_last_s` it is only put in the inbox, which interrupts nobody."""
         evidence, outcome = draft.evidence, self._unfounded(draft)
         if evidence and not outcome:
             vectors = self._vectors(evidence.entries)
@@ -111,8 +111,7 @@ class Checks(NoChecks):
             return Refusal("worth", "It rests on nothing that you noted.")
         if reason := unsupported(draft.text, evidence):
             return Refusal("validation", reason)
-        first = evidence.entries[0].key
-        if any(not loop.is_open and any(entry.key == first for entry in loop.entries) for loop in self._memory.loops()):
+        if (loops := self._memory.loops_of(evidence.entries[0])) and not any(loop.is_open for loop in loops):
             return Refusal("history", "This has been done.")
         return None
 
@@ -123,7 +122,7 @@ class Checks(NoChecks):
         if any(map(self._memory.has_removed, evidence.entries)):
             return _GONE
         own = record.cited().of(evidence.entries)
-        proposal = own or history.alike(record, name, draft.text, vectors[evidence.entries[0]])
+        proposal = own or history.alike(record, name, first := evidence.entries[0], vectors[first], self._memory.find)
         news = proposal and history.news(record, proposal, vectors)
         if proposal and (reason := history.holds_back(proposal, record.clock(), self._cooldown_s, bool(news))):
             if not news and origin == "sight":  # from now on these entries are known without the generator
@@ -131,15 +130,19 @@ class Checks(NoChecks):
             return Refusal("history", reason) if own else Refusal("duplicate", f"It repeats “{proposal.text}” {reason}")
         if reason := rate.muted([evidence.object, name], record.muted()):
             return Refusal("rate", reason)
-        repeat = _is_repeat(proposal) and not news
-        if refusal := self._pace(repeat, gap_s):
+        # Like repeats, deadlines must leave some of the day for what only a sighting can raise.
+        repeat = (_is_repeat(proposal) and not news) or origin == "deadline"
+        if gap_s is not None and (refusal := self.pace(repeat, gap_s) or self._echo(draft, proposal)):
             return refusal
         own_words = proposal.text if proposal and proposal.edited else None
         text = draft.text if origin == "change" else own_words or draft.text  # that draft opens with the change
         text = f"{history.what_changed(news)} {text}" if news and origin != "change" else text
         proposal = proposal or record.add(text, name, origin)
         record.cite(proposal, vectors.items())
-        record.raise_(proposal, repeat, text=own_words or text, origin=origin)
+        if gap_s is None:
+            record.file(proposal, text=own_words or text, origin=origin)
+        else:
+            record.raise_(proposal, repeat, text=own_words or text, origin=origin)
         return replace(draft, text=text, proposal=None if record.is_copy else proposal.id)
 
     def _rest(
@@ -152,9 +155,13 @@ class Checks(NoChecks):
                 return Refusal("history", reason)
         return Refusal("rate", reason) if (reason := rate.muted(names, muted)) else None
 
-    def _pace(self, repeat: bool, since_last_s: float | None) -> Refusal | None:
+    def _echo(self, draft: Reminder, own: Proposal | None) -> Refusal | None:
+        said = history.said_lately(self._record, draft.text, self._cooldown_s)
+        return Refusal("duplicate", "The same words were said lately.") if said and said != own else None
+
+    def pace(self, repeat: bool, since_last_s: float) -> Refusal | None:
         settings, now = self._settings, self._record.clock()
-        reason = None if since_last_s is None else rate.quiet(settings, now) or rate.too_soon(settings, since_last_s)
+        reason = rate.quiet(settings, now) or rate.too_soon(settings, since_last_s)
         reason = reason or rate.over_the_cap(settings, self._record.raisings(), now, repeat)
         return Refusal("rate", reason) if reason else None
 

@@ -17,8 +17,11 @@ from memopro.proposals.support import unsupported
 _DAYS_AHEAD, _DAYS_BEHIND = 1, 7  # an old diary is full of deadlines that no longer matter
 
 
-def drafts(memory: Memory, record: Record) -> Iterator[tuple[Reminder, Origin]]:
-    """A deadline is raised once. After that, the matter waits to be seen like any other."""
+def drafts(memory: Memory, record: Record, to_file: bool = False) -> Iterator[tuple[Reminder, Origin]]:
+    """A deadline is raised once. After that, the matter waits to be seen like any other.
+
+    `to_file`: only those that the inbox does not show yet.
+    """
     now, known = record.clock(), record.cited()
     today = local(now).date()
     for loop in (loop for loop in memory.loops() if loop.is_open):
@@ -31,9 +34,11 @@ def drafts(memory: Memory, record: Record) -> Iterator[tuple[Reminder, Origin]]:
             is_stale = proposal.edited or proposal.origin == "deadline" or unsupported(proposal.text, evidence)
             yield Reminder(0, _worded(loop, due, today) if is_stale else proposal.text, (), evidence), proposal.origin
         elif due and -_DAYS_BEHIND <= (due - today).days <= _DAYS_AHEAD:
-            is_told = proposal and (due - local(proposal.raised).date()).days <= _DAYS_AHEAD
-            if not is_told:
-                yield Reminder(0, _worded(loop, due, today), (), evidence), "deadline"
+            text = _worded(loop, due, today)
+            is_told = proposal and proposal.times and (due - local(proposal.raised).date()).days <= _DAYS_AHEAD
+            is_filed = proposal and proposal.state == "waiting" and (proposal.edited or proposal.text == text)
+            if not (is_told or (to_file and is_filed)):
+                yield Reminder(0, text, (), evidence), "deadline"
 
 
 def _worded(loop: Loop, due: date | None, today: date) -> str:

@@ -1,7 +1,8 @@
 """The history and duplicate checks: which proposal a draft belongs to, and what was decided about that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from memopro.memory import particulars
 from memopro.memory.entry import Entry
 from memopro.memory.words import same_object, stems
 from memopro.models.embedder import Vectors
@@ -10,6 +11,7 @@ from memopro.proposals.record import Record
 
 # The cosine from which two notes on one object say the same, for MiniLM. Fitted with eval/same_matter.py.
 REWORDED = 0.75
+_IN_OTHER_WORDS = 0.9  # is needed if each has words of its own, as two jobs on one object do
 _QUOTED_WORDS = 25
 
 
@@ -23,19 +25,34 @@ def holds_back(proposal: Proposal, now: float, cooldown_s: float, has_news: bool
         if not has_news:
             return "You accepted this, so it is under way."
     # A time far ahead was stored under a wrong clock, and must not silence a matter for years.
-    if proposal.state != "snoozed" and abs(now - proposal.raised) < cooldown_s:
+    if proposal.times and proposal.state != "snoozed" and abs(now - proposal.raised) < cooldown_s:
         return "This was already said."
     return None
 
 
-def alike(record: Record, name: str, draft: str, vector: Vectors) -> Proposal | None:
-    """A proposal that rests on other entries, but means the same. Two errands differ in their object alone."""
-    for proposal in record.proposals():
-        if stems(draft) == stems(proposal.text):
-            return proposal
-        if same_object(name, proposal.object) and _nearest(record, proposal, vector) >= REWORDED:
+def alike(
+    record: Record, name: str, entry: Entry, vector: Vectors, find: Callable[[list[str]], list[Entry]]
+) -> Proposal | None:
+    """A proposal that rests on other entries, but is the same matter. When in doubt, two matters stay two."""
+    for proposal in (one for one in record.proposals() if same_object(name, one.object)):
+        if (cosine := _nearest(record, proposal, vector)) < REWORDED:
+            continue
+        cited = find([cited_id for _, cited_id, _ in record.sources(proposal)])[:1]
+        if cited and (cited[0].key == entry.key or cited[0].heading != entry.heading or (entry.box and cited[0].box)):
+            continue
+        other = cited[0].text if cited else proposal.text
+        ours, theirs = (set(stems(text)) - set(stems(f"{name} {proposal.object}")) for text in (entry.text, other))
+        if not particulars.differ(entry.text, other) and (
+            cosine >= _IN_OTHER_WORDS or ours <= theirs or theirs <= ours
+        ):
             return proposal
     return None
+
+
+def said_lately(record: Record, draft: str, cooldown_s: float) -> Proposal | None:
+    """The very same words are no use twice, even for another matter. That one waits, and is not lost."""
+    recent = (one for one in record.proposals() if one.times and abs(record.clock() - one.raised) < cooldown_s)
+    return next((one for one in recent if one.state == "waiting" and stems(one.text) == stems(draft)), None)
 
 
 def news(record: Record, proposal: Proposal, vectors: Mapping[Entry, Vectors]) -> Entry | None:

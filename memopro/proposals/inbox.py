@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from memopro.config.sections import ProposalSettings
-from memopro.errors import InputError, MemoproError
+from memopro.errors import InputError, ModelError
 from memopro.memory.entry import Entry
 from memopro.memory.memory import Memory
 from memopro.memory.phrases import entity_name
@@ -21,8 +21,14 @@ MAX_TEXT, MAX_SNOOZE_HOURS = 1000, 24 * 366
 _UNDER_WAY_S = 7 * 86400
 _HOURS = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
 
-Runner = Callable[[Proposal, list[Entry]], str]
-"""Carries out an accepted proposal, and says what came of it."""
+
+class Outcome(NamedTuple):
+    text: str
+    acted: bool
+    """A tool did something outside the memory."""
+
+
+Runner = Callable[[Proposal, list[Entry]], Outcome]
 
 
 class Inbox:
@@ -31,20 +37,30 @@ class Inbox:
 
     def raise_due(self, asked: bool) -> list[Reminder]:
         """Whatever the memory has to raise by itself, which is usually nothing. `asked`: the wearer is looking."""
-        outcomes = [self.propose(*draft, asked) for draft in list(due.drafts(self._memory, self.record))]
-        return [outcome for outcome in outcomes if isinstance(outcome, Reminder)]
+        drafts = [] if asked else list(due.drafts(self._memory, self.record))
+        checks = Checks(self._settings, self._memory, self.record)
+        # Hundreds may be due, and weighing one is slow, so those that the rate would hold back are passed over.
+        timely = (draft for draft in drafts if not checks.pace(draft[1] == "deadline", self._since_last()))
+        said = [outcome for draft in timely if isinstance(outcome := self.propose(*draft, asked=False), Reminder)]
+        # What may not be spoken now is listed all the same. A snooze that has run out waits to be spoken.
+        waiting = [one for one in due.drafts(self._memory, self.record, True) if asked or one[1] == "deadline"]
+        filed = [outcome for draft in waiting if isinstance(outcome := self.propose(*draft, asked=True), Reminder)]
+        return filed if asked else said
 
     def propose(self, draft: Reminder, origin: Origin, asked: bool) -> Reminder | Refusal:
         """For a draft that no watch made. Its gap is counted from any reminder at all."""
-        since = min((abs(self.record.clock() - when) for when, _ in self.record.raisings()), default=math.inf)
-        return Checks(self._settings, self._memory, self.record).propose(draft, origin, None if asked else since)
+        since = None if asked else self._since_last()
+        return Checks(self._settings, self._memory, self.record).propose(draft, origin, since)
 
     def proposals(self, everything: bool = False) -> list[Proposal]:
         """One whose loop was closed some other way, by a note or a tick, is done. So is one whose lines are gone."""
-        is_open = {entry.key: loop.is_open for loop in self._memory.loops() for entry in loop.entries}
+        loops = sorted(
+            self._memory.loops(), key=lambda loop: loop.is_open
+        )  # a note is open while any of its matters is
+        is_open = {name: loop.is_open for loop in loops for entry in loop.entries for name in (entry.id, entry.name)}
         for proposal in self.record.proposals():
             if proposal.state in ("waiting", "snoozed", "accepted"):
-                states = [is_open.get(entry.key) for entry in self.sources(proposal) if not entry.is_observed]
+                states = [is_open.get(entry.name) for entry in self.sources(proposal) if not entry.is_observed]
                 if not states or (False in states and True not in states):
                     self.record.change(proposal, state="done", until=None)
         return [proposal for proposal in self.record.proposals() if everything or proposal.state == "waiting"]
@@ -62,17 +78,18 @@ class Inbox:
     def refusals(self) -> list[dict[str, Any]]:
         return [row | {"time": local(row["time"]).isoformat()} for row in self.record.refusals()]
 
-    def run(self, number: int, runner: Runner | None = None) -> Proposal:
-        """It is accepted first, so that it stays so whatever becomes of the run."""
-        until = self.record.clock() + _UNDER_WAY_S
-        proposal = self._change(number, state="accepted", until=until, newest=self._memory.newest_key(), outcome=None)
-        if runner is None:
-            return proposal
+    def run(self, number: int, runner: Runner) -> Proposal:
+        """It rests only if a tool has acted on it."""
+        proposal = self.record.proposal(number)
         try:
-            return self._change(number, outcome=runner(proposal, self.sources(proposal)))
-        except MemoproError as error:
+            outcome = runner(proposal, self.sources(proposal))
+        except ModelError as error:
             self._change(number, outcome=f"It could not be run. {error}")
             raise
+        if not outcome.acted:
+            return self._change(number, outcome=outcome.text)
+        until, newest = self.record.clock() + _UNDER_WAY_S, self._memory.newest_key()
+        return self._change(number, state="accepted", until=until, newest=newest, outcome=outcome.text)
 
     def edit(self, number: int, text: str) -> Proposal:
         if not 0 < len(text := clean(text)) <= MAX_TEXT:
@@ -84,7 +101,7 @@ class Inbox:
 
     def done(self, number: int) -> Proposal:
         sources = self.sources(self.record.proposal(number))
-        ids = [entry.id for entry in self._in_loops(self.record.proposal(number)) or sources[:1]]
+        ids = [entry.name for entry in self._in_loops(self.record.proposal(number)) or sources[:1]]
         if not ids:
             raise InputError(f"The note behind proposal {number} has been rewritten. Close it with `memopro loops`.")
         self._memory.decide(ids, False, local(self.record.clock()))
@@ -98,7 +115,7 @@ class Inbox:
     def restore(self, number: int) -> Proposal:
         """Undoes any of the others but Edit."""
         if (proposal := self.record.proposal(number)).state == "done":
-            self._memory.decide([entry.id for entry in self._in_loops(proposal)], True, local(self.record.clock()))
+            self._memory.decide([entry.name for entry in self._in_loops(proposal)], True, local(self.record.clock()))
         return self._change(number, state="waiting", until=None)
 
     def mute(self, name: str, muted: bool = True) -> list[str]:
@@ -108,6 +125,9 @@ class Inbox:
             raise InputError(f"The {thing} is not muted. These are: {', '.join(self.record.muted()) or 'none'}.")
         self.record.mute(thing, muted)
         return self.record.muted()
+
+    def _since_last(self) -> float:
+        return min((abs(self.record.clock() - when) for when, _ in self.record.raisings()), default=math.inf)
 
     def _in_loops(self, proposal: Proposal) -> list[Entry]:
         in_loops = {entry.key for loop in self._memory.loops() for entry in loop.entries}

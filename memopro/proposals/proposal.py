@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from memopro.memory import particulars
 from memopro.memory.entry import Entry
 from memopro.memory.words import stems
 from memopro.models.journal import digest
@@ -44,9 +45,10 @@ class Cited:
 
     def _citing(self, entry: Entry) -> Proposal | None:
         """An edited line keeps its id. But a file may also give an old id to a line about something else."""
-        if (proposal := self.by_id.get(entry.id)) and set(stems(proposal.object)[-1:]) <= set(stems(entry.text)):
-            return proposal
-        return proposal and self.by_mark.get(mark(entry))
+        if (proposal := self.by_id.get(entry.name)) is None or mark(entry) in self.by_mark:
+            return proposal and self.by_mark[mark(entry)]
+        is_about_it = set(stems(proposal.object)[-1:]) <= set(stems(entry.text))
+        return proposal if is_about_it and not particulars.differ(proposal.text, entry.text) else None
 
 
 def mark(entry: Entry) -> str:

@@ -16,12 +16,12 @@ def muted(names: Iterable[str], muted_names: Sequence[str]) -> str | None:
 def over_the_cap(
     settings: ProposalSettings, raisings: Sequence[tuple[float, bool]], now: float, repeat: bool
 ) -> str | None:
-    """Repeats get half of the day, or the things met first each morning would keep the rest from ever being raised."""
+    """Repeats and deadlines get half of the day, or those met first each morning would crowd out the rest."""
     today = [was_repeat for when, was_repeat in raisings if local(when).date() == local(now).date()]
     if len(today) >= settings.daily_cap:
         return f"The day's {settings.daily_cap} reminders have been given."
     if repeat and sum(today) >= (settings.daily_cap + 1) // 2:
-        return "It has been raised before, and the rest of the day is kept for matters that have not."
+        return "The rest of the day is kept for matters that come into view for the first time."
     return None
 
 

@@ -3,13 +3,14 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from memopro.errors import InputError, MemoproError
 from memopro.memory.entry import Entry
+from memopro.memory.forgetting import Forgetting
 from memopro.memory.store import pack, unpack
 from memopro.models.embedder import Vectors
 from memopro.proposals.drafts import Refusal
@@ -105,7 +106,7 @@ class Record:
     def cite(self, proposal: Proposal, sources: Iterable[tuple[Entry, Vectors]]) -> None:
         for entry, vector in sources:
             self._rows(
-                "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)", proposal.id, mark(entry), entry.id, pack(vector)
+                "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)", proposal.id, mark(entry), entry.name, pack(vector)
             )
 
     def raise_(self, proposal: Proposal, repeat: bool, **fields: Any) -> Proposal:
@@ -113,12 +114,17 @@ class Record:
         self._rows("INSERT INTO raisings VALUES (?, ?)", now, repeat)
         return self.change(proposal, state="waiting", raised=now, times=proposal.times + 1, until=None, **fields)
 
+    def file(self, proposal: Proposal, **fields: Any) -> Proposal:
+        """Puts it in the inbox with nothing said, so no cooldown begins and none of the day's cap is spent."""
+        raised = proposal.raised if proposal.times else self.clock()
+        return self.change(proposal, state="waiting", raised=raised, until=None, **fields)
+
     def raisings(self) -> list[tuple[float, bool]]:
         """Those of the last day or two: when, and whether it was a repeat."""
         return self._rows("SELECT time, repeat FROM raisings")
 
     def refuse(self, refusal: Refusal, entry: Entry | None, name: str, draft: str | None = None) -> None:
-        key, now = (entry.id if entry else "", refusal.check), self.clock()
+        key, now = (entry.name if entry else "", refusal.check), self.clock()
         recent = "SELECT 1 FROM refusals WHERE (entry, name, reason) = (?, ?, ?) AND abs(time - ?) < ?"
         if not self._rows(recent, *key, refusal.reason, now, _REFUSAL_REPEATS_S):
             with self.writing():
@@ -135,12 +141,21 @@ class Record:
     def mute(self, name: str, muted: bool) -> None:
         self._rows("REPLACE INTO muted VALUES (?)" if muted else "DELETE FROM muted WHERE object = ?", name)
 
-    def forget(self, entries: Sequence[Entry]) -> None:
-        """A proposal may quote any of its sources, so it goes with the first."""
+    def forget(self, gone: Forgetting) -> None:
+        """A proposal may quote any of its sources, so it goes with the first, as one for an earlier wording does."""
         with self.writing():
-            for entry in entries:
-                self._rows("DELETE FROM proposals WHERE id IN (SELECT proposal FROM sources WHERE entry = ?)", entry.id)
+            for entry in gone.entries:
+                cited = "SELECT proposal FROM sources WHERE entry = ?1 OR rtrim(entry, '0123456789') = ?1 || ':'"
+                self._rows(f"DELETE FROM proposals WHERE id IN ({cited})", entry.id)
+            for proposal in self.proposals():
+                if gone.is_reworded_in(proposal.text):
+                    self._rows("DELETE FROM proposals WHERE id = ?", proposal.id)
+                elif gone.shows(proposal.outcome or ""):
+                    self.change(proposal, outcome=None)
+            for name in filter(gone.shows, self.muted()):
+                self.mute(name, False)
             self._rows("DELETE FROM refusals")
+        self._rows("VACUUM")
 
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self._lock, self._explained():
@@ -162,7 +177,15 @@ class Record:
             ) from error
 
 
-def forget_in(folder: Path, entries: Sequence[Entry]) -> None:
-    if (folder / FILE_NAME).exists():
-        with closing(Record(folder)) as record:
-            record.forget(entries)
+@contextmanager
+def forgetting_in(folder: Path, gone: Forgetting) -> Iterator[None]:
+    """Before, so that a failure can be mended by forgetting again, and after, since a watch may have raised it."""
+
+    def forget() -> None:
+        if (folder / FILE_NAME).exists():
+            with closing(Record(folder)) as record:
+                record.forget(gone)
+
+    forget()
+    yield
+    forget()

@@ -55,7 +55,7 @@ class Keeper:
             feeling = self._feel(heard, rest, None)
         entry = entry or self._find(heard, "question")
         loops = self._memory.loops() if entry else []
-        opened = tuple(loop for loop in loops if loop.is_open and entry in loop.entries)
+        opened = tuple(loop for loop in loops if loop.is_open and entry and loop.holds(entry))
         return Kept(entry, feeling, opened, tuple(loop for loop in loops if loop.closed_by == entry))
 
     def _feel(self, heard: Heard, text: str, entry: Entry | None) -> Feeling | None:

@@ -36,7 +36,7 @@ class Home:
         self.conversations = Conversations(assembly, memory)
         self.uploads = Path(tempfile.mkdtemp(prefix="memopro-"))  # its owner's alone
         self.searching = threading.Semaphore(2)  # more would only take the cores from a watch
-        memory.on_forget.append(self.watches.forget)
+        self._forgettings = memory.store.meta("forgettings")
         self._revision, self._looked, self._complaint = memory.store.revision(), -float("inf"), ""
         self._inbox_revision = self.inbox.record.revision()
         self.last_asked, self._dreamt_at = time.monotonic(), -1
@@ -51,10 +51,19 @@ class Home:
         self.inbox.record.close()
         shutil.rmtree(self.uploads, ignore_errors=True)
 
+    def follow_forgetting(self) -> None:
+        """Whichever process forgot a note, nothing that this one holds or shows may quote it."""
+        if self._forgettings != (count := self.memory.store.meta("forgettings")):
+            self._forgettings = count
+            self.watches.forget()
+            self.events.send("forgot")
+            self.events.send("inbox")
+
     def _look_around(self) -> bool:
         """Another process may have written, and a loop may have fallen due."""
         try:
             self.conversations.end_abandoned()
+            self.follow_forgetting()
             if has_changed := self._revision != (revision := self.memory.store.revision()):
                 self._revision = revision
                 self.events.send("memory")

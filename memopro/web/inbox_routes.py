@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 from memopro.errors import InputError
 from memopro.proposals.proposal import Proposal
-from memopro.talking import runner
+from memopro.talking import can_run, runner
 from memopro.web.bodies import Body, Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
@@ -21,7 +21,11 @@ class Snooze(Body):
 @router.get("/inbox")
 def proposals(home: AtHome, all: bool = False) -> dict[str, Any]:
     """Those that are waiting, or all. The latest raised come first."""
-    return {"proposals": list(map(home.inbox.describe, home.inbox.proposals(all))), "muted": home.inbox.record.muted()}
+    rows, runs = (
+        list(map(home.inbox.describe, home.inbox.proposals(all))),
+        can_run(home.assembly.config.assistant, False),
+    )
+    return {"proposals": rows, "muted": home.inbox.record.muted(), "can_run": runs}
 
 
 @router.get("/refusals")
@@ -43,7 +47,7 @@ def snooze(id: int, home: AtHome, body: Snooze | None = None) -> dict[str, Any]:
 
 @router.post("/inbox/{id}/{action}")
 def answer(id: int, action: Literal["run", "reject", "done", "restore"], home: AtHome) -> dict[str, Any]:
-    """Run hands it to the assistant, and gives the `outcome`. Done closes the loop. Restore undoes the others."""
+    """Run hands it to the tools, and gives their `outcome`. Done closes the loop. Restore undoes the others."""
     if action == "run":
         return _changed(home, home.inbox.run(_found(home, id), runner(home.assembly, home.notebook, None)))
     return _changed(home, getattr(home.inbox, action)(_found(home, id)))

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Query
 from memopro.memory.entry import Entry, Source
 from memopro.memory.neighbourhood import neighbourhood
 from memopro.memory.readers import read_text
-from memopro.notebook import tending
 from memopro.web.bodies import Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
@@ -46,7 +45,7 @@ def loops(home: AtHome, state: Literal["open", "closed", "all"] = "open") -> dic
 @router.post("/loops/{id:path}/{action}")
 def decide(id: str, action: Literal["close", "reopen"], home: AtHome) -> dict[str, Any]:
     """Close or reopen the loop that holds this entry. An entry in no loop becomes one."""
-    found = home.memory.decide([_found(home, id).id], action == "reopen", datetime.now())
+    found = home.memory.decide([_found(home, id).name], action == "reopen", datetime.now())
     home.events.send("inbox")
     return {"loops": [loop.to_json() for loop in found]}
 
@@ -66,17 +65,15 @@ def object_(name: str, home: AtHome) -> dict[str, Any]:
 @router.put("/entries/{id:path}")
 def correct(id: str, body: Words, home: AtHome) -> dict[str, Any]:
     """Give an entry new words. It keeps its id and its time."""
-    return home.memory.correct(_found(home, id).id, _note(body).notes[0].text).brief()
+    return home.memory.correct(_found(home, id).name, _note(body).notes[0].text).brief()
 
 
 @router.delete("/entries/{id:path}")
-def forget(id: str, home: AtHome, purge: bool = False) -> dict[str, Any]:
-    """Delete an entry, and all that was derived from it. `commits` of the notebook still hold it, unless purged."""
-    (entry,) = home.memory.forget([_found(home, id).id])
-    home.events.send("inbox")
-    if purge:
-        tending.purge(home.notebook, [entry.text])
-    return entry.brief() | {"commits": tending.commits_holding(home.notebook, [entry.text])}
+def forget(id: str, home: AtHome) -> dict[str, Any]:
+    """Delete an entry, and its words everywhere in the memory's folder. `still_in` lists your files that hold it."""
+    ((entry, left),) = home.notebook.forget([_found(home, id).name]).items()
+    home.follow_forgetting()
+    return entry.brief() | left.to_json()
 
 
 def _note(body: Words) -> Source:

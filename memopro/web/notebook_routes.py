@@ -68,7 +68,9 @@ def save(page: str, body: Draft, home: AtHome) -> dict[str, Any]:
 
 @router.post("/changes/{id}/undo")
 def undo(id: str, home: AtHome) -> dict[str, Any]:
-    return {"pages": tending.undo(home.notebook, id)}
+    """`change` is the undo's own id, by which it can be undone."""
+    change, changed = tending.undo(home.notebook, id)
+    return {"pages": changed, "change": change}
 
 
 def _shown(node: SyntaxTreeNode, page: str, names: set[str]) -> Any:

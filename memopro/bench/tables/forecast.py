@@ -57,4 +57,4 @@ def _llm_builds(assemblies: Sequence[Assembly], samples: Sequence[Sample], cache
 def _episodes(sample: Sample) -> int:
     with closing(Store(None)) as store, store.writing() as db:
         intake.add(db, [read_path(sample.history)], NOW)
-        return sum(1 for _ in episodes(list(entries.select(db, "ORDER BY time, rank"))))
+        return sum(1 for _ in episodes(list(entries.select(db, "ORDER BY instant, rank"))))

@@ -128,7 +128,11 @@ def _from_number(value: str) -> datetime:
 def _local(moment: datetime) -> datetime:
     if moment.year not in limits.YEARS:
         raise ValueError(moment)
-    return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
+    if not moment.tzinfo:
+        return moment
+    local = moment.astimezone().replace(tzinfo=None)
+    # When clocks go back, one hour comes twice.
+    return local if local.astimezone() == moment else local.replace(fold=1)
 
 
 def _not_a_date(value: str, place: Place) -> Fault:

@@ -18,6 +18,7 @@ SYNONYMS = {
     "speaker": "speaker author who sender person",
     "box": "box",
     "overheard": "overheard",
+    "heading": "heading",
     "done": "done completed complete checked ticked finished isdone",
     "status": "status state",
     "days_before": "tdaysbefore",

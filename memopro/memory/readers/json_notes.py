@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memopro.memory.entry import Note
+from pydantic import TypeAdapter, ValidationError
+
+from memopro.memory.entry import NOTHING_KEPT, Kept, Note
 from memopro.memory.readers import limits
 from memopro.memory.readers.document import Document
 from memopro.memory.readers.faults import Fault, Place, quote
 from memopro.memory.readers.fields import find_columns, plain_name
 from memopro.memory.readers.records import Record, notes_of
 
-EXPORT_FORMAT, EXPORT_VERSION = "memopro.entry", 1
+EXPORT_FORMAT, EXPORT_VERSION = "memopro.entry", 2
+KEPT = TypeAdapter(Kept)
 GAP = re.compile(r"(?:[\s,]+|(?:#|//|```).*)*+")  # with comments, and the fence of a pasted answer
 START = re.compile(r'\{\s*["}]|\[\s*(?:[{"]|\]\s*$)')  # not "[x] milk" or "[2026-03-04] milk"
 ONE_LINE_OBJECT = re.compile(r'\{ *".*[^\s\[{] *$', re.MULTILINE)
@@ -32,7 +35,7 @@ def _records(text: str) -> Iterator[Record]:
     for line, value, alone in _values(text):
         if alone and isinstance(value, dict):
             _check_version(value, line)
-            value = _unwrap(value, line)
+            value = value if value.get("format") == EXPORT_FORMAT else _unwrap(value, line)
         if isinstance(value, list):
             yield from (_record(item, f"line {line}, item {number}") for number, item in enumerate(value, 1))
         else:
@@ -120,12 +123,24 @@ def _record(value: object, place: Place) -> Record:
     columns = find_columns(tuple(value))
     if "text" not in columns:
         raise Fault(place, 'there is no "text". Write the note like {"text": "..."}.')
-    return Record(place, columns, list(value.values()))
+    return Record(place, columns, list(value.values()), _kept(value, place))
+
+
+def _kept(value: dict[str, Any], place: Place) -> Kept:
+    if value.get("format") != EXPORT_FORMAT:
+        return NOTHING_KEPT
+    try:
+        return KEPT.validate_python(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Fault(
+            place, f"{'.'.join(map(str, fault['loc']))} is wrong ({fault['msg']}). Mend or remove it."
+        ) from None
 
 
 def _check_version(value: dict[str, Any], place: Place) -> None:
     if value.get("format") != EXPORT_FORMAT:
         return
     version = value.get("version", EXPORT_VERSION)
-    if not (isinstance(version, int | float) and version <= EXPORT_VERSION) and version != str(EXPORT_VERSION):
+    if not (isinstance(version, int | float) and version <= EXPORT_VERSION) and version not in ("1", "2"):
         raise Fault(place, f"this is version {quote(version)}, from a newer memopro. Upgrade memopro to read it.")

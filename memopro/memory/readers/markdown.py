@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from memopro.memory.entry import Note
+from memopro.memory.readers import limits
 from memopro.memory.readers.blocks import TITLE_WORDS, Block, blocks_of
 from memopro.memory.readers.diary import Diary, date_line, leading, starts_a_note
 from memopro.memory.readers.document import Document
-from memopro.memory.readers.stamps import CLOCK_ONLY, STAMP
+from memopro.memory.readers.stamps import CLOCK_ONLY, STAMP, YEAR
 from memopro.memory.readers.text import clean
 
 FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n((?:[^\W\d][\w -]*[:=].*\n|[ \t#-](?!--).*\n|\n)*+)\1 *(?:\n|$)")
@@ -23,12 +25,17 @@ def read_markdown(document: Document) -> Iterator[Note]:
     diary = Diary(document)
     body = _take_front_matter(document, diary)
     sections: list[tuple[int, datetime | None]] = []  # each dated heading's level, and the date before it
+    titles: dict[int, str] = {}  # by level, those that are no dates
     for block in blocks_of(body):
         if block.level:
+            titles = {level: title for level, title in titles.items() if level < block.level}
+            if not (STAMP.search(title := clean(block.text)) or YEAR.search(title) or CLOCK_ONLY.match(title)):
+                titles[block.level] = title[: limits.MAX_LABEL_CHARS]
             yield from _heading(block, diary, sections)
         else:
             for line, text in _split_paragraph(block):
-                yield from diary.notes(text, line)
+                under = " / ".join(filter(None, titles.values())) or None
+                yield from (replace(note, heading=under) for note in diary.notes(text, line))
 
 
 def _front_matter(text: str) -> re.Match[str] | None:

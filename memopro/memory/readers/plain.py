@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from memopro.memory.entry import Note
+from memopro.memory.readers import limits
 from memopro.memory.readers.diary import BOX, BULLET, DECORATION, Diary, date_line, starts_a_note
 from memopro.memory.readers.document import Document
+from memopro.memory.readers.stamps import STAMP
 from memopro.memory.readers.text import clean
 
 WRAP_WIDTHS = range(40, 133)  # where editors, mail programs and terminals wrap
@@ -23,14 +26,17 @@ class Line(NamedTuple):
 
 
 def read_plain(document: Document) -> Iterator[Note]:
-    diary = Diary(document)
+    diary, under = Diary(document), None
     for block in _blocks(document.text):
         for lines in _unwrap(block):
             text = " ".join(line.text for line in lines)
             heading = re.match("#+ ", text)
             if heading and (moment := diary.date_in(text, lines[0].number)):
                 diary.moment = moment
-            yield from diary.notes(text[heading.end() :] if heading else text, lines[0].number)
+            notes = list(diary.notes(text[heading.end() :] if heading else text, lines[0].number))
+            yield from (replace(note, heading=under) if note.box else note for note in notes)
+            if (heading or text.endswith(":")) and not (STAMP.search(text) or any(note.box for note in notes)):
+                under = text.strip(DECORATION)[: limits.MAX_LABEL_CHARS]
 
 
 def _blocks(text: str) -> Iterator[list[Line]]:

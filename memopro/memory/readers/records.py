@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from memopro.memory.entry import Box, Note
+from memopro.memory.entry import NOTHING_KEPT, Box, Kept, Note
 from memopro.memory.readers import limits
 from memopro.memory.readers.dates import clock_of
 from memopro.memory.readers.document import Document
@@ -29,6 +29,7 @@ class Record:
     place: Place
     columns: Columns
     values: Sequence[object]
+    kept: Kept = NOTHING_KEPT
 
     def word(self, field: str) -> str | None:
         """The field's first value that is not blank."""
@@ -96,6 +97,8 @@ def _note(record: Record, day: float | None, document: Document) -> Note | None:
         speaker=_label(record, "speaker"),
         box=_box(record, document),
         overheard=(record.word("overheard") or "").casefold() in ("true", "yes", "1"),
+        heading=record.word("heading"),
+        kept=record.kept,
     )
 
 

@@ -20,11 +20,11 @@ export const day = (time) => new Date(time).toLocaleDateString(undefined, { date
 export const minute = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 let toastTimer;
-export function toast(text, isError = false) {
-  $("toast").textContent = text;
+export function toast(text, isError = false, undo = null) {
+  $("toast").replaceChildren(text, ...(undo ? [" ", button("Undo", undo)] : []));
   $("toast").classList.toggle("error", isError);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").textContent = ""), isError ? 12000 : 5000);
+  toastTimer = setTimeout(() => ($("toast").textContent = ""), isError || undo ? 12000 : 5000);
 }
 
 // A disabled button would lose the keyboard's place, so a busy one only ignores presses.
@@ -40,8 +40,16 @@ export async function busy(control, work) {
   }
 }
 
+let lastTap = -Infinity;
+// By the second half of a double click, another card's button may have moved under the pointer.
+function isSecondPress({ detail, pointerType, timeStamp }) {
+  const isDoubleTap = pointerType === "touch" && timeStamp - lastTap < 500;
+  lastTap = timeStamp;
+  return detail > 1 || isDoubleTap;
+}
+
 export function button(label, work, kind = "small") {
-  return el("button", { type: "button", class: kind, onclick: (event) => busy(event.currentTarget, work) }, label);
+  return el("button", { type: "button", class: kind, onclick: (event) => isSecondPress(event) || busy(event.currentTarget, work) }, label);
 }
 
 export function onSubmit(form, work) {

@@ -6,15 +6,17 @@ import { $, ask, button, day, el, empty, faint, fill, load, minute, onSubmit, te
 const ORIGINS = { sight: "Seen", deadline: "Falling due", change: "Changed" };
 const SNOOZES = { 1: "An hour", 4: "Four hours", 24: "A day", 168: "A week", 720: "A month" };
 const TOLD = {
-  run: "Accepted. Its outcome is under Answered.",
   done: "Done. Its loop is closed.",
   reject: "Rejected. It will come back only if you note something new.",
   restore: "It is waiting again.",
 };
 
+let canRun = false;
+
 export function refresh() {
   if ($("held").open) load($("refusals"), () => api("GET", "refusals"), ({ refusals }) => refusals.length ? refusals.map(refusal) : empty("Nothing has been held back."));
-  return load($("proposals"), () => api("GET", "inbox?all=true"), ({ proposals, muted }) => {
+  return load($("proposals"), () => api("GET", "inbox?all=true"), ({ proposals, muted, can_run }) => {
+    canRun = can_run;
     const waiting = proposals.filter(({ state }) => state === "waiting");
     const answered = proposals.filter(({ state }) => state !== "waiting");
     Object.assign($("waiting"), { textContent: waiting.length, hidden: !waiting.length });
@@ -37,12 +39,14 @@ function card(proposal) {
 
 function buttons({ id, text, state }) {
   const post = (action, body) => api("POST", `inbox/${id}/${action}`, body);
-  const answer = (label, action, kind = "") => button(label, () => (action === "run" && toast("The assistant is on it…"), post(action)).then(() => toast(TOLD[action])).finally(refresh), kind);
+  const restore = () => post("restore").then(() => toast(TOLD.restore)).finally(refresh);
+  const answer = (label, action) => button(label, () => post(action).then(() => toast(TOLD[action], false, action !== "restore" && restore)).finally(refresh), "");
+  const run = () => (toast("The assistant is on it…"), post("run")).then(({ outcome }) => toast(outcome)).finally(refresh);
   if (state !== "waiting") return [state === "accepted" && answer("Done", "done"), answer("Restore", "restore")];
   const lengths = () => el("select", { "aria-labelledby": "question" },
     Object.entries(SNOOZES).map(([value, label]) => el("option", value === "24" ? { value, selected: "" } : { value }, label)));
   return [
-    answer("Run", "run", "primary"),
+    canRun && button("Run", run, "primary"),
     answer("Done", "done"),
     button("Snooze", () => ask("Snooze it for", lengths(), "Snooze", (hours) => post("snooze", { hours: Number(hours) })).then(refresh), ""),
     button("Edit", () => ask("Your own words", textBox(text), "Save", (words) => post("edit", { text: words })).then(refresh), ""),

@@ -44,11 +44,9 @@ function mending({ id, text }) {
 }
 
 function forget(path, text) {
-  const purge = el("input", { type: "checkbox" });
-  const body = el("div", {}, el("blockquote", {}, text), el("label", {}, purge, " Purge it from the notebook's history too"));
-  return ask("Forget this note for good?", body, "Forget", async () => {
-    const { commits } = await api("DELETE", `${path}?purge=${purge.checked}`);
-    toast(commits ? `Forgotten. The notebook's Git history still holds it, in ${commits} commit(s).` : "Forgotten.");
+  return ask("Forget this note for good?", el("blockquote", {}, text), "Forget", async () => {
+    const { left } = await api("DELETE", path);
+    toast(`Forgotten. ${left}`.trim());
   }).then(changed);
 }
 
@@ -73,4 +71,5 @@ onSubmit($("note"), async ({ text }) => {
 onSubmit($("search"), ({ q }, pressed) => (pressed?.name === "graph" ? showObject : search)(q.value));
 $("which").addEventListener("change", refresh);
 $("found").append(empty("Search your notes, or see what an object is linked to."));
+on("forgot", () => findAgain());
 for (const kind of ["ready", "memory"]) on(kind, refresh);

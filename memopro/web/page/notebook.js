@@ -30,13 +30,13 @@ function listing(pages) {
 
 function sheet({ page, text, version, fault, tree, history }) {
   const edit = () => ask(page, textBox(text, 16), "Save", (words) => api("PUT", `pages/${route(page)}`, { text: words, version }));
-  const undo = ({ id }) => api("POST", `changes/${id}/undo`).then(() => (toast("Undone."), refresh()));
+  const undo = ({ id }) => api("POST", `changes/${id}/undo`).then(({ change }) => (toast("Undone.", false, () => undo({ id: change })), refresh()));
   return el("article", { class: "card" },
     el("div", { class: "row spread" }, faint(page), button("Edit", () => edit().then(refresh))),
     fault && el("p", { class: "error" }, fault),
     el("div", { class: "prose" }, tree.map(build)),
     el("details", {}, el("summary", {}, "History"), el("ul", { class: "plain" }, history.map((change) =>
-      el("li", { class: "row spread" }, faint(minute(change.time), change.author, change.message), button("Undo", () => undo(change)))))));
+      el("li", { class: "row spread" }, faint(minute(change.time), change.author, change.message), change.undone_by ? faint("undone") : page !== "LOOPS.md" && button("Undo", () => undo(change)))))));
 }
 
 function build(node) {
