@@ -16,6 +16,9 @@ models:
 nli: # tells whether two notes agree, what a turn feels, and whether a reminder fits its story
   name: cross-encoder/nli-deberta-v3-base
 
+pair_reader: # tells whether a note answers a question, and how two notes stand; its weights are fitted to this model
+  name: cross-encoder/ms-marco-MiniLM-L6-v2
+
 video:
   mode: window # or streaming
   reader: pyav # or decord
@@ -53,6 +56,11 @@ pool: # a question's search ranks only the entries that the schema and entity in
   strong: false # entities that two entries or more name beside one of its own; this has not helped
   weak: false # and that one entry does; nor has this
   emergence: true # entities that are asked about together become a schema
+
+search:
+  reranker:
+    name: cross-encoder/ms-marco-MiniLM-L6-v2
+  reranked: 20 # the best hits, which it reads again; with 0, search and answers go by the embedder alone
 
 gate:
   kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled; or none

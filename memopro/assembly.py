@@ -21,6 +21,7 @@ from memopro.config import Config
 from memopro.config.models import ModelSettings
 from memopro.config.sections import Mode
 from memopro.errors import InputError
+from memopro.memory.answering import Answerer
 from memopro.memory.extraction import Extractor, NoExtractor
 from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.llm_extractor import LlmExtractor
@@ -33,6 +34,7 @@ from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
 from memopro.memory.screen import Screen
 from memopro.memory.store import Store
+from memopro.memory.threads import Visible
 from memopro.memory.wordings import Wordings
 from memopro.models.adapter import check_adapter
 from memopro.models.deferred import DeferredChat
@@ -43,9 +45,12 @@ from memopro.models.image_text import ImageText
 from memopro.models.journal import digest
 from memopro.models.line_reader import LineReader
 from memopro.models.nli import Nli
+from memopro.models.pair_reader import PairReader
 from memopro.models.recogniser import Recogniser
+from memopro.models.reranker import Reranker
 from memopro.models.voiceprints import Voiceprints
 from memopro.notebook.changes import Sources
+from memopro.notebook.comparing import Comparer
 from memopro.notebook.dream import Dream
 from memopro.notebook.notebook import Notebook
 from memopro.proposals.checks import Checks, NoChecks
@@ -109,8 +114,14 @@ class Assembly:
         }
         return {role: settings for role, settings in roles.items() if settings}
 
+    @property
+    def reads_questions(self) -> bool:
+        """Whoever puts the embedder on a server wants no model in this process for a search."""
+        return bool(self.config.search.reranked) and not self.config.memory.embedder.url
+
     def download(self, only: Collection[str] | None = None) -> None:
-        fetch_all(settings for role, settings in self.roles().items() if only is None or role in only)
+        wanted = [settings for role, settings in self.roles().items() if only is None or role in only]
+        fetch_all(wanted + [self.config.search.reranker, self.config.pair_reader] * self.reads_questions)
         if only is None and (generator := self.roles()["generator"]).adapter and not generator.url:
             check_adapter(generator.adapter, generator, self.config.generator.prompt)
 
@@ -133,7 +144,10 @@ class Assembly:
         return Sources(notebook, self.embedder, self.config.notebook)
 
     def dream(self, notebook: Notebook, progress: Progress = unwatched) -> Dream:
-        return Dream(notebook, self.nli, self.config.notebook, progress)
+        return Dream(notebook, self.comparer(), self.config.notebook, progress)
+
+    def comparer(self) -> Comparer:
+        return Comparer(self.nli, self.shared(PairReader, self.config.pair_reader, "statements"))
 
     def agent(
         self,
@@ -173,7 +187,13 @@ class Assembly:
         return _RETRIEVERS[self.config.retriever.kind](memory, self.config.retriever.k)
 
     def finder(self, memory: Memory) -> Finder:
-        return Finder(memory, self.retriever(memory), self.config.pool)
+        search, reranks = self.config.search, self.reads_questions and self.config.retriever.kind == "graph"
+        reranker = self.shared(Reranker, search.reranker) if reranks else None
+        return Finder(memory, self.retriever(memory), self.config.pool, reranker, search.reranked)
+
+    def answerer(self, memory: Memory, visible: Visible = list) -> Answerer:
+        reader = self.shared(PairReader, self.config.pair_reader, "questions") if self.reads_questions else None
+        return Answerer(memory, reader, visible)
 
     def persona(self, memory: Memory) -> Persona | None:
         return Persona(memory.store) if self.config.persona.use else None

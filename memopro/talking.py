@@ -20,6 +20,7 @@ from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import Scope
 from memopro.proposals.inbox import Outcome, Runner
 from memopro.proposals.proposal import Proposal
+from memopro.voice.sentences import sort_out
 
 _SHOWN_CHARS = 1000
 
@@ -36,7 +37,8 @@ def conversation(
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:
         toolbox = Toolbox([*own.equipped(), *served] if settings.tools else [], rules, confirm, settings.tool_timeout_s)
         parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.persona(notebook.memory))
-        with closing(Conversation(assembly.chat(model), bool(model.url), *parts)) as talk:
+        quoting = assembly.answerer(notebook.memory, recollection.own), lambda message: sort_out(message).question
+        with closing(Conversation(assembly.chat(model), bool(model.url), *quoting, *parts)) as talk:
             yield talk
 
 

@@ -1,9 +1,9 @@
 """One conversation. Messages are only ever added, so that each request begins with the one before it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
 
@@ -14,9 +14,12 @@ from memopro.assistant.recall import Recollection
 from memopro.assistant.toolbox import Toolbox
 from memopro.config.sections import AssistantSettings
 from memopro.errors import InputError, MemoproError, ReplyError
+from memopro.memory.answering import NOTHING, Answerer
 from memopro.memory.entry import Entry
+from memopro.memory.loops import Loop
 from memopro.memory.persona import Persona
-from memopro.memory.relevance import bearing_on
+from memopro.memory.threads import closed_since, open_ids
+from memopro.memory.words import stems, words
 from memopro.models.tools import Remark, ToolModel
 from memopro.notebook.changes import Sources
 from memopro.notebook.dream import refresh_wiki
@@ -26,7 +29,7 @@ log = logging.getLogger(__name__)
 
 MAX_MESSAGE_CHARS = 20_000
 _CANDIDATES, _SHOWN, _ASIDE_TOKENS, _QUERY_CHARS = 12, 4, 60, 2000
-_TASK_MESSAGES = 3
+_TASK_MESSAGES, _QUOTED_FROM = 3, 8
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,27 @@ class Answer:
     text: str
     sources: tuple[Entry, ...]
     tools: tuple[str, ...]
+    _closed: Future[list[Loop]] = field(repr=False, compare=False)
+
+    @property
+    def closed(self) -> list[Loop]:
+        """The matters that the message settled. This waits until it has been kept."""
+        return self._closed.result()
 
 
 class Conversation:
-    """`is_capable`: the model is large enough to filter notes and to tell what is worth keeping."""
+    """`is_capable`: the model is large enough to filter notes and to tell what is worth keeping.
+
+    One that is not, and has no tools, is not trusted with a question about the notes: the answerer takes those.
+    `question_in` gives a message's questions.
+    """
 
     def __init__(
         self,
         model: ToolModel,
         is_capable: bool,
+        answerer: Answerer,
+        question_in: Callable[[str], str],
         recollection: Recollection,
         sources: Sources,
         own: OwnTools,
@@ -60,11 +75,11 @@ class Conversation:
             "has_tools": bool(toolbox.tools),
         }
         self._system = prompt("system", today=date.today(), **values)
-        self._persona = persona
+        self._persona, self._answerer, self._question_in = persona, answerer, question_in
         self._remarks: list[Remark] = []
         self._task: list[str] = []
-        self._keeper, self._keeping = ThreadPoolExecutor(1), Future[None]()
-        self._keeping.set_result(None)
+        self._keeper, self._keeping = ThreadPoolExecutor(1), Future[list[Loop]]()
+        self._keeping.set_result([])
 
     def say(self, message: str, is_own: bool = True) -> Answer:
         """A turn that fails leaves the conversation as it was. Only the user's own words are kept."""
@@ -75,20 +90,23 @@ class Conversation:
         self._own.cited, self._own.wrote = [], False
         self._task = [*self._task, message[:_QUERY_CHARS]][-_TASK_MESSAGES:]
         remarks = [*self._remarks, Remark("user", message)]
-        found, feelings = self._prefetch(message, remarks), self._persona.feelings_in(message) if self._persona else []
-        if found or feelings:
-            contested = self._recollection.contested(found)
-            remarks.append(Remark("user", prompt("notes", entries=found, contested=contested, feelings=feelings)))
-        try:
-            self._work(remarks)
-        finally:
-            if is_own and self._toolbox.permission("remember") == "allow":
-                self._keeping = self._keeper.submit(self._keep, message, self._aside(remarks))
+        keeps = is_own and self._toolbox.permission("remember") == "allow"
+        keep = partial(self._keep, message, open_ids(self._notebook.memory)) if keeps else lambda _: []
+        if question := is_own and self._for_the_answerer(message):
+            # What the message itself tells is part of the answer.
+            (keeping := self._keeper.submit(keep, None)).result()
+            self._keeping, found = keeping, self._quote(question, remarks)
+        else:
+            found = self._show_notes(message, remarks)
+            try:
+                self._work(remarks)
+            finally:
+                self._keeping = self._keeper.submit(keep, self._aside(remarks))
         tools = [remark.calls[0].name for remark in remarks[len(self._remarks) :] if remark.role == "tool"]
         self._remarks, cited = remarks, tuple(dict.fromkeys([*found, *self._own.cited]))
         self._notebook.used(cited)
         self._recollection.finder.learn(message[:_QUERY_CHARS])
-        return Answer(remarks[-1].text, cited, tuple(tools))
+        return Answer(remarks[-1].text, cited, tuple(tools), self._keeping)
 
     @property
     def results(self) -> list[Remark]:
@@ -99,6 +117,29 @@ class Conversation:
         """Waits for what is being kept."""
         self._keeper.shutdown()
         self._keeping.result()
+
+    def _for_the_answerer(self, message: str) -> str:
+        """Its question, unless that names nothing ("And why?"), or a connected source has news that the model must get."""
+        if self._is_capable or self._toolbox.tools or not stems(question := self._question_in(message)[:_QUERY_CHARS]):
+            return ""
+        self._sources.look(scope := self._recollection.scope)
+        return "" if self._sources.untold(scope, self._task) else question
+
+    def _quote(self, question: str, remarks: list[Remark]) -> list[Entry]:
+        account = self._answerer.answer(question, self._recollection.search(question, _QUOTED_FROM), date.today())
+        said = set(words(question))
+        if account.text == NOTHING and said & {"you", "your"} and not said & {"i", "my", "we", "our", "know"}:
+            self._work(remarks)  # it is asked of the assistant, and not of the memory
+            return []
+        contested = " Another note contradicts that." * bool(self._recollection.contested(account.sources))
+        remarks.append(Remark("assistant", account.text + contested))
+        return list(account.sources)
+
+    def _show_notes(self, message: str, remarks: list[Remark]) -> list[Entry]:
+        found, feelings = self._prefetch(message, remarks), self._persona.feelings_in(message) if self._persona else []
+        if found or feelings:
+            remarks.append(Remark("user", prompt("notes", lines=self._recollection.lines(found), feelings=feelings)))
+        return found
 
     def _work(self, remarks: list[Remark]) -> None:
         told = []
@@ -123,8 +164,8 @@ class Conversation:
             try:
                 return pick(aside, prompt("filter", entries=found), found)
             except ReplyError as error:
-                log.warning("The notes were filtered by likeness alone. %s", error)
-        return bearing_on(self._notebook.memory, message[:_QUERY_CHARS], found)[:_SHOWN]
+                log.warning("The notes were filtered without the model. %s", error)
+        return self._answerer.relevant(message[:_QUERY_CHARS], found)[:_SHOWN]
 
     def _aside(self, remarks: Sequence[Remark]) -> Aside | None:
         return partial(self._ask_aside, tuple(remarks)) if self._is_capable else None
@@ -134,7 +175,7 @@ class Conversation:
             self._system, [*remarks, Remark("user", question)], self._toolbox.tools, _ASIDE_TOKENS
         )
 
-    def _keep(self, message: str, aside: Aside | None) -> None:
+    def _keep(self, message: str, were_open: set[str], aside: Aside | None) -> list[Loop]:
         scope = self._recollection.scope
         try:
             kept = [] if self._own.wrote else worth_keeping(message, aside)
@@ -144,3 +185,5 @@ class Conversation:
                 refresh_wiki(self._notebook, one)
         except MemoproError as error:
             log.warning("What you said may not have been kept. %s", error)
+        closed = closed_since(self._notebook.memory, were_open)
+        return [loop for loop in closed if self._recollection.own(loop.entries[:1])]

@@ -77,7 +77,7 @@ class OwnTools:
 
     def _search(self, asked: _Search) -> str:
         self.cited += (found := self._recollection.search(asked.query, _HITS))
-        return "\n".join(f"[{entry.time:%Y-%m-%d}] {entry.line}" for entry in found)
+        return "\n".join(self._recollection.lines(found)) or "No note bears on that."
 
     def _remember(self, asked: _Remember) -> str:
         scope = self._recollection.scope if asked.scope == "workspace" else Scope()

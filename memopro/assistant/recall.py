@@ -6,6 +6,7 @@ from memopro.errors import InputError
 from memopro.memory.entry import Entry, Note
 from memopro.memory.loops import Loop
 from memopro.memory.pool import Finder
+from memopro.memory.threads import sequels
 from memopro.notebook import pages
 from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import CONFLICTS, OVERVIEW, Scope
@@ -38,6 +39,16 @@ class Recollection:
         still_open = [loop for loop in self.notebook.memory.loops() if loop.is_open]
         own = set(self.own([loop.entries[0] for loop in still_open]))
         return [loop for loop in still_open if loop.entries[0] in own]
+
+    def lines(self, entries: Sequence[Entry]) -> list[str]:
+        """For a model: each with its date, and with what has become of it."""
+        contested, since = self.contested(entries), sequels(self.notebook.memory, entries, self.own)
+        return [
+            f"[{entry.time:%Y-%m-%d}] {entry.line}"
+            + f" ({sequel})" * bool(sequel)
+            + " (another note contradicts this)" * (entry.text in contested)
+            for entry, sequel in zip(entries, since, strict=True)
+        ]
 
     def contested(self, entries: Sequence[Entry]) -> set[str]:
         marked = b"".join(self.notebook.shelf.read(scope.page(CONFLICTS)) or b"" for scope in self._scopes)

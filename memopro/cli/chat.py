@@ -83,8 +83,9 @@ def _lines(is_typed: bool) -> Iterator[str]:
 def _show(answer: "Answer", as_json: bool) -> None:
     entries = [entry.brief() for entry in answer.sources]
     lines = [f"    from {entry.id}, {entry.time:%Y-%m-%d}: {entry.line}" for entry in answer.sources]
-    result(
-        as_json,
-        {"text": answer.text, "entries": entries, "tools": list(answer.tools)},
-        "\n".join([answer.text, *lines]),
-    )
+    if not as_json:  # at once, since keeping takes a moment
+        result(False, {}, "\n".join([answer.text, *lines]))
+    closed = [{"id": loop.id, "text": loop.text} for loop in answer.closed]
+    if as_json or closed:
+        row = {"text": answer.text, "entries": entries, "tools": list(answer.tools), "closed": closed}
+        result(as_json, row, "\n".join(f"    [closed: {loop['text']}]" for loop in closed))

@@ -43,6 +43,7 @@ def remember(
     from memopro.assembly import MEMORY_ROLES
     from memopro.exports import take_answers
     from memopro.memory.readers import read_text
+    from memopro.memory.threads import closed_since, open_ids
     from memopro.video_notes import VideoNotes, is_video
 
     if not (paths or text):
@@ -54,6 +55,7 @@ def remember(
     videos.check(clips)
     with opened(assembly, memory, create=True) as remembered:
         assembly.download(MEMORY_ROLES)
+        were_open = open_ids(remembered)
         with progress() as advance:
             tallies = remembered.remember([sources for _, sources in inputs], moment, advance)
             take_answers(remembered, [source for _, sources in inputs for source in sources])
@@ -62,6 +64,8 @@ def remember(
             counts = f"{tally.added:,} added, {tally.skipped:,} skipped, {tally.removed:,} removed"
             result(as_json, {"input": name, **asdict(tally)}, f"{name}: {counts}")
         if not as_json:
+            for loop in closed_since(remembered, were_open):
+                remark(f"Closed {loop.id}: {loop.text}")
             remark(f"Open loops: {sum(loop.is_open for loop in remembered.loops())}. `memopro loops` lists them.")
     videos.report_failures()
 

@@ -55,6 +55,11 @@ class PoolSettings(Section):
     emergence: bool
 
 
+class SearchSettings(Section):
+    reranker: ModelSettings
+    reranked: int = Field(ge=0, le=200)
+
+
 class GateSettings(Section):
     kind: Literal["ledger", "llm", "none"]
     model: str
@@ -164,11 +169,13 @@ class Config(Section):
     sensitivity: float = Field(ge=0, le=1)
     models: dict[str, ModelSettings]
     nli: ModelSettings
+    pair_reader: ModelSettings
     video: VideoSettings
     memory: MemorySettings
     perceiver: PerceiverSettings
     retriever: RetrieverSettings
     pool: PoolSettings
+    search: SearchSettings
     gate: GateSettings
     generator: GeneratorSettings
     proposals: ProposalSettings

@@ -14,10 +14,13 @@ from memopro.memory import schemas
 from memopro.memory.index import Index, Part, Scores
 from memopro.memory.memory import Memory
 from memopro.memory.ranking import best, topic_of, within_period
+from memopro.memory.relevance import is_any_relevant
+from memopro.memory.reranking import reranked
 from memopro.memory.retrievers import Hit, Retriever
 from memopro.memory.routes import Match, Routes
 from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
+from memopro.models.reranker import Reranker
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +42,27 @@ class Pool:
 class Finder:
     """The one search for questions. Any retriever can be its engine."""
 
-    def __init__(self, memory: Memory, engine: Retriever, settings: PoolSettings) -> None:
+    def __init__(
+        self, memory: Memory, engine: Retriever, settings: PoolSettings, reranker: Reranker | None = None, reread: int = 0
+    ) -> None:
+        self._reranker, self._reread = reranker, reread if reranker else 0
         self._memory, self._engine, self._settings = memory, engine, settings
         self._built: tuple[Index, Routes] | None = None
         self._emerged: dict[str, list[str]] = {}
 
     def search(self, query: str, k: int) -> list[Hit]:
-        """The entries that best answer a query."""
-        return self.rank(self.pool(self.match(query), k), k)
+        """The entries that best answer a query, or none if not one of them is relevant."""
+        pool = self.pool(self.match(query), k)
+        hits = self.rank(pool, max(k, self._reread))
+        found, logits = [hit.entry for hit in hits], dict[int, float]()
+        if self._reranker:
+            read = found[: self._reread]
+            scores = self._reranker.scores(query, [entry.line for entry in read])
+            logits = dict(zip((entry.key for entry in read), scores, strict=True))
+        cosines = [float(vector @ pool.vector) for vector in self._memory.vectors(found).values()]
+        if not is_any_relevant(query, found, cosines, list(logits.values())):
+            return []
+        return (reranked(hits, logits, pool.part) if logits else hits)[:k]
 
     def match(self, query: str) -> Match:
         return self.routes().match(query)
@@ -60,6 +76,7 @@ class Finder:
         return Pool(match, vector, tuple(routed), part)
 
     def rank(self, pool: Pool, k: int) -> list[Hit]:
+        """The first stage alone, which is quick enough for a spoken turn."""
         return self._engine.rank(pool.part, pool.match.text, pool.vector, k) if len(pool.part) else []
 
     def learn(self, query: str) -> None:

@@ -1,6 +1,6 @@
 """Scores entries for a query, by meaning, words, the graph, its neighbours in time, its speaker and its date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -18,24 +18,27 @@ from memopro.models.embedder import Vectors
 class Weights:
     """Each signal runs from 0 to 1. These were chosen by evidence recall on five LoCoMo conversations."""
 
-    meaning: float = 1.0
-    words: float = 1.5
+    meaning: float = 1.2
+    words: float = 0.8
+    words_around: float = 1.5
+    """Each word counts once, in the entry or near it: a query's words are often spread over a few turns."""
     graph: float = 0.3
     previous: float = 0.4
     """An answer often shares no word with the query, while the question before it does."""
     following: float = 0.2
-    episode: float = 0.5
+    episode: float = 0.3
     speaker: float = 0.6
-    period: float = 1.2
+    period: float = 1.6
     recency: float = 0.03
     salience: float = 0.0
 
 
 QUESTIONS = Weights()
 # For an object in view, what counts is that the entry is about it, and sounds unfinished.
-OBJECTS = Weights(graph=0.6, previous=0, following=0, episode=0, speaker=0, period=0, recency=0.35, salience=1.2)
+OBJECTS = Weights(meaning=1, words=1.5, words_around=0, graph=0.6, previous=0, following=0, episode=0, speaker=0, period=0, recency=0.35, salience=1.2)
 
 _NEAREST = 300
+_EARLIER, _LATER = (0.9, 0.75), (0.75, 0.6)  # what a word is worth from one entry away, and from two
 # Things are often written down a few days after they happen.
 _REPORTED_WITHIN = np.timedelta64(4, "D")
 
@@ -49,6 +52,8 @@ def score(part: Part, query: str, vector: Vectors, weights: Weights, related: fl
         + weights.graph * _scaled(part.spread(names_in(topic), vector, related))
     )
     total = own + _context(part, own, weights)
+    if weights.words_around:
+        total += weights.words_around * _scaled(_words_around(part, stems(topic)))
     boost = 1 + weights.recency * part.recency + weights.salience * part.salience
     if speakers:
         boost += weights.speaker * np.isin(part.speakers, speakers)
@@ -63,6 +68,12 @@ def topic_of(speaker_names: Iterable[str], query: str) -> tuple[list[int], str]:
     speakers = {n: own for n, name in enumerate(speaker_names) if (own := set(words(name))) and own <= set(asked)}
     unwanted = FUNCTION_WORDS.union(*speakers.values())
     return list(speakers), " ".join([word for word in asked if word not in unwanted] or asked)
+
+
+def without_speakers(speaker_names: Sequence[str], query: str) -> str:
+    """The query, less the speakers that it names."""
+    names = {word for n in topic_of(speaker_names, query)[0] for word in words(speaker_names[n])}
+    return " ".join(token for token in query.split() if not names.intersection(words(token))) if names else query
 
 
 def within_period(times: NDArray[np.datetime64], query: str, today: date) -> slice:
@@ -87,6 +98,19 @@ def _meaning(part: Part, vector: Vectors) -> Scores:
     scores = np.zeros(len(part), np.float32)
     scores[rows] = _scaled(cosines - cosines[-1] + np.float32(1e-3))
     return scores
+
+
+def _words_around(part: Part, terms: Iterable[str]) -> Scores:
+    total = np.zeros(len(part), np.float32)
+    for term in sorted(set(terms)):
+        own = part.bm25([term])
+        most, joined = own.copy(), part.adjacent
+        for step, (earlier, later) in enumerate(zip(_EARLIER, _LATER, strict=True), 1):
+            most[step:] = np.maximum(most[step:], earlier * own[:-step] * joined)
+            most[:-step] = np.maximum(most[:-step], later * own[step:] * joined)
+            joined = joined[:-1] & part.adjacent[step:]
+        total += most
+    return total
 
 
 def _context(part: Part, own: Scores, weights: Weights) -> Scores:

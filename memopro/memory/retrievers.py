@@ -19,7 +19,7 @@ from memopro.memory.memory import Memory
 from memopro.memory.phrases import entity_name
 from memopro.memory.store import among
 from memopro.memory.words import same_object
-from memopro.models.embedder import Vectors
+from memopro.models.embedder import Vectors, unit
 
 # What the paper's gate reads.
 _FACTS, _STANDING = 24, 6
@@ -125,6 +125,9 @@ class RagRetriever(Retriever):
 
 class GraphRetriever(Retriever):
     def rank(self, part: Part, query: str, vector: Vectors, k: int) -> list[Hit]:
+        # A speaker's name draws the vector to all that they said, and to every greeting, so it counts for half.
+        if (rest := ranking.without_speakers(part.speaker_names.tolist(), query)) not in (query, ""):
+            vector = unit(vector + self._memory.embedder.queries([rest])[0])
         return self._best(part, self._scores(part, query, vector, ranking.QUESTIONS), k)
 
     def _recall(self, objects: tuple[str, ...], revision: int) -> Recall:

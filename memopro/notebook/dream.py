@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from memopro.config.sections import NotebookSettings
 from memopro.memory.indexer import Progress, unwatched
-from memopro.models.nli import Nli
 from memopro.notebook import pages, topics
 from memopro.notebook.candidate import Candidate
+from memopro.notebook.comparing import Comparer
 from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import ARCHIVE, CONFLICTS, NOTES, OVERVIEW, Scope, escaped, link
 from memopro.notebook.review import Pair, Review
@@ -33,7 +33,7 @@ class Dream:
     """One serves one dream."""
 
     def __init__(
-        self, notebook: Notebook, nli: Nli, settings: NotebookSettings, progress: Progress = unwatched
+        self, notebook: Notebook, comparer: Comparer, settings: NotebookSettings, progress: Progress = unwatched
     ) -> None:
         self._notebook, self._settings, self._progress = notebook, settings, progress
         notebook.sync()
@@ -42,7 +42,7 @@ class Dream:
         # Taking a loop's line away would drop a reminder or a decision, and taking its closer away would reopen it.
         ids = [entry.id for loop in loops for entry in (*loop.entries, loop.closed_by) if entry]
         self._in_loops = {entry.text for entry in notebook.memory.find(ids)}
-        self._review = Review(notebook, self._copy, nli, self._in_loops)
+        self._review = Review(notebook, self._copy, comparer, self._in_loops)
 
     def run(self, publish: bool = True) -> Dreamt:
         """The slow part holds no lock. If the owner edits meanwhile, nothing is published."""

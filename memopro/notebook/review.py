@@ -8,15 +8,16 @@ import numpy as np
 from memopro.memory.indexer import Progress
 from memopro.models.chat import check_stop_signal
 from memopro.models.journal import digest
-from memopro.models.nli import Nli
 from memopro.notebook import comparing, pages
 from memopro.notebook.candidate import Candidate
+from memopro.notebook.comparing import Comparer
 from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import ARCHIVE, MERGED, NOTES, OVERVIEW, Scope, escaped
 from memopro.notebook.statements import Statement
 
-_NEAREST, _COMPARED = 30, 3  # rules sift the nearest, and the model reads a few
+_NEAREST, _COMPARED = 30, 4  # headings sift the nearest, and the models read a few
 _DONE = "done"  # if both are back after a merge, the owner has undone it
+_JUDGED_BY = 2  # raised when the judging changes, so that kept verdicts are made again
 
 Pair = tuple[Statement, Statement]
 
@@ -24,8 +25,8 @@ Pair = tuple[Statement, Statement]
 class Review:
     """It changes `copy` alone. The lines `in_loops` stay, unless their loop lives on in another."""
 
-    def __init__(self, notebook: Notebook, copy: Candidate, nli: Nli, in_loops: set[str]) -> None:
-        self._notebook, self._copy, self._nli, self._in_loops = notebook, copy, nli, in_loops
+    def __init__(self, notebook: Notebook, copy: Candidate, comparer: Comparer, in_loops: set[str]) -> None:
+        self._notebook, self._copy, self._comparer, self._in_loops = notebook, copy, comparer, in_loops
         self.merged = self.corrected = self.promoted = 0
         self._gone: set[int] = set()
         self._settled: list[str] = []
@@ -40,8 +41,8 @@ class Review:
                 continue
             # A project may well differ from another, or from its owner's habit.
             scopes, verdict = {Scope.of_page(one.page), Scope.of_page(other.page)}, self._verdict(one, other)
-            if verdict == "conflict":
-                conflicts += [(one, other)] * (len(scopes) == 1 and not self._correct(one, other))
+            if verdict in ("conflict", "replaces"):
+                conflicts += [(one, other)] * (len(scopes) == 1 and not self._correct(one, other, verdict))
             elif verdict not in ("apart", _DONE) and len(scopes) == 1:
                 self._merge(one, other, verdict)
             elif verdict == "same" and Scope() not in scopes:
@@ -72,12 +73,12 @@ class Review:
     def _verdict(self, one: Statement, other: Statement) -> str:
         """Kept, so that only what has changed since the last dream is read, and a dream that was stopped resumes."""
         check_stop_signal()
-        state, key = self._notebook.state, digest([one.text, other.text])
+        state, key = self._notebook.state, digest([_JUDGED_BY, one.text, other.text])
         if rows := state(
             "SELECT verdict FROM verdicts WHERE pair IN (?, ?) ORDER BY verdict != ?", key, _key(one, other), _DONE
         ):
             return rows[0][0]
-        state("REPLACE INTO verdicts VALUES (?, ?)", key, verdict := comparing.compare(self._nli, one.text, other.text))
+        state("REPLACE INTO verdicts VALUES (?, ?)", key, verdict := self._comparer.compare(one.text, other.text))
         return verdict
 
     def _merge(self, one: Statement, other: Statement, verdict: str) -> None:
@@ -92,10 +93,9 @@ class Review:
                 self.merged += 1
                 return
 
-    def _correct(self, older: Statement, newer: Statement) -> bool:
+    def _correct(self, older: Statement, newer: Statement, verdict: str) -> bool:
         """Only a line that says that things have changed may replace another."""
-        is_update = comparing.announces_change(newer.text) and not comparing.announces_change(older.text)
-        if corrected := is_update and self._retire(older, "out of date", (older, newer)):
+        if corrected := verdict == "replaces" and self._retire(older, "out of date", (older, newer)):
             self.corrected += 1
         return corrected
 
@@ -103,7 +103,7 @@ class Review:
         home, names = f"{NOTES}/lessons.md", [Scope.of_page(own.page).name for own in (one, other)]
         if one.is_fixed or other.is_fixed or self._copy.is_protected(home):
             return
-        if all(comparing.is_general(own.text, names) for own in (one, other)):
+        if all(self._comparer.is_general(own.text, names) for own in (one, other)):
             self._copy.add(home, f"- {escaped(one.text)}")
             self._retire(one, "promoted", (one, other), True)
             self._retire(other, "promoted", (one, other), one.text == other.text or self._share_a_loop(one, other))

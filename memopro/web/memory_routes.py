@@ -1,7 +1,7 @@
 """Notes, search, loops and the graph."""
 
 import asyncio
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
@@ -9,30 +9,35 @@ from fastapi import APIRouter, Query
 from memopro.memory.entry import Entry, Source
 from memopro.memory.neighbourhood import neighbourhood
 from memopro.memory.readers import read_text
+from memopro.voice.sentences import sort_out
 from memopro.web.bodies import Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
 
 router = APIRouter(tags=["memory"])
 
+_ANSWERED_FROM = 8
+
 
 @router.post("/notes", status_code=201)
-async def add_note(body: Words, home: AtHome) -> dict[str, int]:
-    """Remember one note. The answer comes once it is on disk and can be found."""
-    tally = await asyncio.wrap_future(home.notes.add(_note(body)))
-    return {"added": tally.added, "skipped": tally.skipped}
+async def add_note(body: Words, home: AtHome) -> dict[str, Any]:
+    """Remember one note. The answer comes once it is on disk and can be found, and lists the loops that it closed."""
+    tally, closed = await asyncio.wrap_future(home.notes.add(_note(body)))
+    return {"added": tally.added, "skipped": tally.skipped, "closed": [loop.to_json() for loop in closed]}
 
 
 @router.get("/search")
 def search(
     q: Annotated[str, Query(min_length=1, max_length=2000)], home: AtHome, k: Annotated[int, Query(ge=1, le=200)] = 5
 ) -> dict[str, Any]:
-    """Entries, best first."""
+    """Entries, best first, or none if none is relevant. A question also gets an `answer`."""
     with home.searching:
         hits = home.finder.search(q, k)
+        answerer, question = home.assembly.answerer(home.memory), sort_out(q).question
+        answer = answerer.answer(question, [hit.entry for hit in hits[:_ANSWERED_FROM]], date.today()).text if question else None
     home.finder.learn(q)
     home.notebook.used([hit.entry for hit in hits[:3]])
-    return {"query": q, "hits": [hit.to_json() for hit in hits]}
+    return {"query": q, "hits": [hit.to_json() for hit in hits], "answer": answer}
 
 
 @router.get("/loops")

@@ -6,19 +6,24 @@ from datetime import datetime
 
 from memopro.memory.entry import Source
 from memopro.memory.intake import Tally
+from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
+from memopro.memory.threads import closed_since, open_ids
 from memopro.web import limits
 from memopro.web.refusals import RefusedError
+
+Taken = tuple[Tally, list[Loop]]
+"""With the matters that the note closed."""
 
 
 class Notes:
     def __init__(self, memory: Memory) -> None:
         self._memory, self._lock, self._writer = memory, threading.Lock(), ThreadPoolExecutor(1)
-        self._waiting: list[tuple[Source, Future[Tally]]] = []
+        self._waiting: list[tuple[Source, Future[Taken]]] = []
 
-    def add(self, source: Source) -> Future[Tally]:
+    def add(self, source: Source) -> Future[Taken]:
         """It is done once the note is on disk and can be found."""
-        done: Future[Tally] = Future()
+        done: Future[Taken] = Future()
         done.set_running_or_notify_cancel()  # a client that hangs up still has its note kept
         with self._lock:
             if len(self._waiting) >= limits.MAX_WAITING_NOTES:
@@ -33,11 +38,16 @@ class Notes:
     def _write(self) -> None:
         with self._lock:
             lot, self._waiting = self._waiting, []
+        if not lot:
+            return
         try:
-            tallies = self._memory.remember([[source] for source, _ in lot], datetime.now()) if lot else []
+            were_open = open_ids(self._memory)
+            tallies = self._memory.remember([[source] for source, _ in lot], datetime.now())
+            closed = closed_since(self._memory, were_open)
         except Exception as error:
             for _, done in lot:
                 done.set_exception(error)
         else:
-            for (_, done), tally in zip(lot, tallies, strict=True):
-                done.set_result(tally)
+            for (source, done), tally in zip(lot, tallies, strict=True):
+                texts = {note.text for note in source.notes}
+                done.set_result((tally, [loop for loop in closed if loop.closed_by and loop.closed_by.text in texts]))

@@ -55,7 +55,8 @@ function find(path, draw) {
   return findAgain(true);
 }
 
-const search = (words) => find(`search?k=10&q=${part(words)}`, ({ hits }) => (hits.length ? hits.map(entryCard) : empty("Nothing was found.")));
+const search = (words) => find(`search?k=10&q=${part(words)}`, ({ hits, answer }) =>
+  hits.length || answer ? [answer && el("p", { id: "answer", role: "status" }, answer), ...hits.map(entryCard)] : empty("Nothing was found."));
 
 const showObject = (wanted) => find(`objects/${part(wanted)}`, ({ name, neighbours, entries }) =>
   entries.length ? [graph(name, neighbours, showObject), ...entries.map(entryCard)] : empty(`No note names “${wanted}”.`));
@@ -63,9 +64,9 @@ const showObject = (wanted) => find(`objects/${part(wanted)}`, ({ name, neighbou
 onSubmit($("note"), async ({ text }) => {
   const sent = text.value;
   toast("Reading the note…");
-  const { added } = await api("POST", "notes", { text: sent });
+  const { added, closed } = await api("POST", "notes", { text: sent });
   if (text.value === sent) text.value = "";
-  toast(added ? "Remembered." : "You noted that today already.");
+  toast(added ? ["Remembered.", ...closed.map((loop) => `Closed: “${loop.text}”`)].join(" ") : "You noted that today already.");
   await changed();
 });
 onSubmit($("search"), ({ q }, pressed) => (pressed?.name === "graph" ? showObject : search)(q.value));
