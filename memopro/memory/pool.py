@@ -1,7 +1,7 @@
 """Search through a pool: the index narrows a memory to a few candidates, and an engine ranks those alone."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -52,8 +52,15 @@ class Finder:
 
     def search(self, query: str, k: int) -> list[Hit]:
         """The entries that best answer a query, or none if not one of them is relevant."""
-        pool = self.pool(self.match(query), k)
-        hits = self.rank(pool, max(k, self._reread))
+        pool, index = self.pool(self.match(query), k), self._memory.index()
+        whole = replace(pool, part=index.part())
+        # A pool may lack a note that is only alike in meaning, so it is never the reason for finding nothing.
+        if len(index) <= self._settings.size or len(pool.part) == len(index):
+            return self._relevant(whole, k)
+        return self._relevant(pool, k) or self._relevant(whole, k)
+
+    def _relevant(self, pool: Pool, k: int) -> list[Hit]:
+        query, hits = pool.match.text, self.rank(pool, max(k, self._reread))
         found, logits = [hit.entry for hit in hits], dict[int, float]()
         if self._reranker:
             read = found[: self._reread]
