@@ -1,7 +1,7 @@
 """The Python API: a memory, an agent that watches with it, and a listener."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from os import PathLike
@@ -15,7 +15,7 @@ from memopro.exports import take_answers
 from memopro.listening import Listening
 from memopro.memory.intake import Tally
 from memopro.memory.loops import Loop
-from memopro.memory.readers import read_path, read_text
+from memopro.memory.readers import read_path, read_typed
 from memopro.memory.retrievers import Hit
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.video.source import open_source
@@ -39,10 +39,10 @@ class Memory:
         self._finder = self._assembly.finder(self._memory)
 
     def remember(self, *paths: str | PathLike[str], text: str | None = None) -> Tally:
-        """Add files, folders, videos or one typed note. The result counts what was `added`, `skipped` and `removed`."""
+        """Add files, folders, videos or typed notes. The result counts what was `added`, `skipped` and `removed`."""
         files, videos = [Path(path).expanduser() for path in paths], VideoNotes(self._assembly)
         sources = [source for path in files if not is_video(path) for source in read_path(path)]
-        sources += [] if text is None else [read_text(text)]
+        sources += [] if text is None else [read_typed(text)]
         videos.check(clips := [path for path in files if is_video(path)])
         self._assembly.download(MEMORY_ROLES)
         tally = self._memory.remember([sources], datetime.now())[0]
@@ -68,9 +68,14 @@ class Memory:
         return self._gate.choose(names, self._retriever.recall(names)).evidence
 
     def loops(self) -> list[Loop]:
-        """The open loops, oldest first. Each has an `id`, `kind`, `text` and `cues`."""
+        """The open loops, oldest first. Each has an `id`, `kind`, `text`, `cues` and `places`."""
         self._keep_up()
         return [loop for loop in self._memory.loops() if loop.is_open]
+
+    def set_cues(self, loop: str, cues: Sequence[str] | None = None, places: Sequence[str] | None = None) -> Loop:
+        """Say what raises a loop, by its id: the things to be seen, and the places to be at. None changes nothing."""
+        self._keep_up()
+        return self._memory.aim(loop, *([names] if isinstance(names, str) else names for names in (cues, places)))
 
     def forget(self, *ids: str) -> None:
         """Delete entries, and their words everywhere in the memory's folder. A file of your own is not edited."""

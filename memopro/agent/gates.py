@@ -13,6 +13,7 @@ from memopro.memory.entry import Entry
 from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
+from memopro.memory.places import place_named
 from memopro.memory.retrievers import Lead, Recall
 from memopro.memory.words import same_object
 from memopro.models.chat import ChatModel
@@ -67,6 +68,8 @@ class LedgerGate:
 
     def choose(self, objects: tuple[str, ...], recall: Recall) -> Choice:
         if lead := self._first_fitting(recall.leads) or self._first_fitting(self._missed(objects, recall)):
+            if lead.place:
+                return _errands(lead, recall)
             why = f"An open {lead.loop.kind} {'is cued by' if lead.named else 'concerns'} the {lead.object}."
             return Choice(replace(_evidence(_telling(lead.loop), lead.object), topic=lead.loop.topic), why)
         return Choice(None, "Nothing that is open and unsaid concerns what is in view.")
@@ -85,6 +88,8 @@ class LedgerGate:
     def _missed(self, objects: tuple[str, ...], recall: Recall) -> list[Lead]:
         """A second look at hits outside the ledger, so that a loop which the screen dropped is not lost."""
         known = {entry.key for loop in self._memory.loops() for entry in (*loop.entries, loop.closed_by) if entry}
+        if not (objects := tuple(name for name in objects if not place_named(name))):
+            return []
         outside = [hit.entry for hit in recall.hits if hit.entry.key not in known]
         matters = self._extractor.read(outside)
         loops = [loop for loop in self._memory.loops_outside(matters) if loop.is_open] if matters else []
@@ -123,6 +128,17 @@ class LlmGate:
         loose.sort(key=lambda item: item[1][0].order)
         items = [(f"Still open: {evidence.text}", evidence) for evidence in dict.fromkeys(leads)]
         return items + [(_dated(text, sources[0]), _evidence(sources, objects[0])) for text, sources in loose]
+
+
+def _errands(first: Lead, recall: Recall) -> Choice:
+    """All that can be done at one place makes one reminder."""
+    loops = dict.fromkeys(lead.loop for lead in recall.leads if lead.place == first.place)
+    each = [replace(_evidence(_telling(x), first.object), topic=x.topic, place=first.place) for x in loops]
+    why = f"{len(each)} open matter(s) can be dealt with at the {first.place}."
+    if len(each) == 1:
+        return Choice(each[0], why)
+    text, entries = " ".join(one.text for one in each), tuple(entry for one in each for entry in one.entries)
+    return Choice(Evidence(text, entries, first.object, first.place, first.place, tuple(each)), why)
 
 
 def _found(recall: Recall) -> list[tuple[str, tuple[Entry, ...]]]:

@@ -18,24 +18,30 @@ class Action(StrEnum):
     list = "list"
     close = "close"
     reopen = "reopen"
+    set = "set"
 
 
 def loops(
     action: Annotated[Action, Argument()] = Action.list,
-    ids: Annotated[
-        list[str] | None, Argument(help="The loops to close or reopen. Any entry can be opened as one.")
-    ] = None,
+    ids: Annotated[list[str] | None, Argument(help="The loops to change. Any entry can be opened as one.")] = None,
     everything: Annotated[bool, Option("--all", help="List closed loops too.")] = False,
+    cues: Annotated[str | None, Option(help="For set: the things that raise it, separated by commas.")] = None,
+    places: Annotated[str | None, Option(help="For set: where it can be done, separated by commas.")] = None,
     memory: Folder = None,
     config: Profile = "cpu",
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """List the open loops, or close or reopen some."""
+    """List the open loops, close or reopen some, or set what raises one."""
     if (action is Action.list) == bool(ids):
         raise InputError("Use `memopro loops`, `memopro loops close ID` or `memopro loops reopen ID`.")
+    if (action is Action.set) == (cues is None and places is None):
+        raise InputError('Set cues or places as in: memopro loops set ID --cues "kettle, mug" --places supermarket')
     with opened(assemble(config, settings), memory) as remembered:
-        if ids:
+        if ids and action is Action.set:
+            things, where = (None if names is None else names.split(",") for names in (cues, places))
+            shown = [remembered.aim(one, things, where) for one in ids]
+        elif ids:
             shown = remembered.decide(ids, action is Action.reopen, datetime.now())
         else:
             shown = [loop for loop in remembered.loops() if loop.is_open or everything]
@@ -47,6 +53,8 @@ def loops(
 
 def _describe(loop: "Loop") -> str:
     state = "open" if loop.is_open else "closed"
-    line = f"{loop.id}  {loop.entries[0].time:%Y-%m-%d}  {state} {loop.kind} [{', '.join(loop.cues)}]  {loop.text}"
+    raised_by, first = ", ".join([*loop.cues, *(f"@{place}" for place in loop.places)]), loop.entries[0]
+    line = f"{loop.id}  {first.time:%Y-%m-%d}  {state} {loop.kind} [{raised_by}]  {loop.text}"
+    line += f"  (under {first.heading})" * bool(first.heading and first.box)
     closer = loop.closed_by if loop.closed_by not in loop.entries else None
     return line + (f"\n    closed by {closer.id}: {closer.text}" if closer else "")

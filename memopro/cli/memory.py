@@ -28,7 +28,7 @@ def remember(
     paths: Annotated[
         list[Path] | None, Argument(help="Notes, folders of notes, videos, or - for standard input.")
     ] = None,
-    text: Annotated[list[str] | None, Option(help="A note to add. May be repeated.")] = None,
+    text: Annotated[list[str] | None, Option(help="A note to add, or a list of them. May be repeated.")] = None,
     now: Annotated[
         str | None,
         Option(metavar="TIME", help="Dates undated notes and a video's start, and t_days_before counts from it."),
@@ -42,14 +42,14 @@ def remember(
     """Add notes, or a diary of a video, to the memory. A file that was edited replaces its changed lines."""
     from memopro.assembly import MEMORY_ROLES
     from memopro.exports import take_answers
-    from memopro.memory.readers import read_text
+    from memopro.memory.readers import read_typed
     from memopro.video_notes import VideoNotes, is_video
 
     if not (paths or text):
         raise InputError('There is nothing to remember. Give a file, a folder, - or --text "a note".')
     assembly, moment = assemble(config, settings), moment_of(now, day_first)
     inputs = [(str(path), _read(path, day_first)) for path in paths or [] if not is_video(path)]
-    inputs += [("--text", [read_text(note)]) for note in text or []]
+    inputs += [("--text", [read_typed(note)]) for note in text or []]
     clips, videos = [path for path in paths or [] if is_video(path)], VideoNotes(assembly)
     videos.check(clips)
     with opened(assembly, memory, create=True) as remembered:

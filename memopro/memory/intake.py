@@ -11,6 +11,7 @@ from memopro.memory import entries, rulings
 from memopro.memory.edits import originals
 from memopro.memory.entry import Entry, Kept, Note, Ruling, Source, instant_of, zone_at
 from memopro.memory.fingerprints import Marked, is_undated, line_mark, marked
+from memopro.memory.forgetting import Forgetting
 from memopro.memory.store import Db, among, get_meta, set_meta, stamp
 from memopro.memory.words import stems
 
@@ -48,14 +49,18 @@ def add(db: Db, inputs: Sequence[Sequence[Source]], now: datetime) -> list[Tally
     return [sum((_add(db, source, own, now) for source, own in one), Tally()) for one in lines]
 
 
-def forget(db: Db, gone: Sequence[Entry]) -> None:
-    db.executemany("DELETE FROM departed WHERE id = ?", [(entry.id,) for entry in gone])
+def forget(db: Db, gone: Forgetting) -> None:
+    ids = {entry.id for entry in gone.entries}
+    for mark, entry_id, ruled in db.execute("SELECT fingerprint, id, rulings FROM departed").fetchall():
+        said = (name for one in rulings.AS_JSON.validate_json(ruled) for name in (one.part, *(one.cues or ())))
+        if entry_id in ids or any(map(gone.shows, said)):
+            db.execute("DELETE FROM departed WHERE fingerprint = ?", [mark])
     set_meta(db, "forgettings", get_meta(db, "forgettings", 0) + 1)
-    for entry in gone:
+    for entry in gone.entries:
         origins = db.execute("SELECT origin FROM owners WHERE entry = ? AND origin != ?", [entry.key, _TYPED])
         whens = (None, stamp(entry.time), entry.instant)
         _bar(db, [line_mark(origin, entry.text, when) for (origin,) in origins.fetchall() for when in whens])
-    _delete(db, gone)
+    _delete(db, gone.entries)
 
 
 def correct(db: Db, entry: Entry, text: str) -> None:

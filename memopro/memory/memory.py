@@ -17,12 +17,16 @@ from memopro.memory.indexer import Indexer, Progress, unwatched
 from memopro.memory.intake import Tally
 from memopro.memory.linker import links_of
 from memopro.memory.loops import Loop
+from memopro.memory.places import place_named
+from memopro.memory.readers.text import clean
 from memopro.memory.store import Db, Store, among, get_meta, unpack
+from memopro.memory.words import stems
 from memopro.models.embedder import Embedder, Vectors
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+_MOST_CUES, _CUE_CHARS = 20, 60
 
 
 class Memory:
@@ -63,7 +67,7 @@ class Memory:
                 stack.enter_context(follow(gone))
             with self.store.sole_writer():
                 with self.store.writing() as db:
-                    intake.forget(db, gone.entries)
+                    intake.forget(db, gone)
                 self.store.scrub()
                 self._relink()
 
@@ -121,7 +125,7 @@ class Memory:
         """The owner's cues and places replace the extractor's. None leaves them as they are."""
         if len(several := [loop for entry in self.find([loop_id]) for loop in self.loops_of(entry)]) > 1:
             raise InputError(f"That note holds several matters. Give one of: {', '.join(x.id for x in several)}.")
-        lists = [None if names is None else tuple(dict.fromkeys(names)) for names in (cues, places)]
+        lists = [_names(cues, str), _names(places, lambda name: place_named(name) or name)]
         return self._rule([loop_id], lambda _: Ruling(cues=lists[0], places=lists[1]))[0]
 
     def _rule(self, ids: Sequence[str], ruling: Callable[[Sequence[Entry]], Ruling]) -> list[Loop]:
@@ -237,3 +241,12 @@ class Memory:
             if name not in self._snapshots or self._snapshots[name][0] != revision:
                 self._snapshots[name] = (revision, load(db))
             return self._snapshots[name][1]
+
+
+def _names(given: Sequence[str] | None, usual: Callable[[str], str]) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    names = tuple(dict.fromkeys(usual(name) for one in given if (name := clean(one).lower())))
+    if len(names) > _MOST_CUES or any(len(name) > _CUE_CHARS or not stems(name) for name in names):
+        raise InputError(f"Give at most {_MOST_CUES} names of things or places, such as kettle or pharmacy.")
+    return names

@@ -45,9 +45,7 @@ _OTHER_NAMES = {
     "garage": "carport",
     "garden": "yard, backyard, back yard, back garden, front garden",
 }
-
 PLACES = tuple(_OTHER_NAMES)
-"""In the order of the reader's outputs: a new one needs the reader fitted again."""
 
 
 def place_named(name: str) -> str | None:
@@ -59,6 +57,6 @@ def place_named(name: str) -> str | None:
 def _by_stems() -> dict[tuple[str, ...], str]:
     return {
         tuple(stems(name)): place
-        for place, others in _OTHER_NAMES.items()
-        for name in (place, *filter(None, others.split(", ")))
+        for place in PLACES
+        for name in (place, *filter(None, _OTHER_NAMES[place].split(", ")))
     }

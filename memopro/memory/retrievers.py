@@ -17,8 +17,9 @@ from memopro.memory.index import Part, Scores
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.memory.phrases import entity_name
+from memopro.memory.places import place_named
 from memopro.memory.store import among
-from memopro.memory.words import same_object
+from memopro.memory.words import same_object, stems
 from memopro.models.embedder import Vectors
 
 # What the paper's gate reads.
@@ -51,6 +52,8 @@ class Lead:
     """A cue is like the object, or search found the loop. If not, it is only the best of the rest."""
     alike: bool = True
     """A cue is like the object."""
+    place: str | None = None
+    """The object is this place, where the loop can be acted on."""
 
 
 @dataclass(frozen=True)
@@ -154,14 +157,16 @@ class GraphRetriever(Retriever):
     def _leads(self, name: str, vector: Vectors, hits: Sequence[Hit]) -> list[Lead]:
         """Every open loop that the object cues, the sure and the new first, and then the likeliest of the others."""
         graph, found = self._memory.index().graph, {hit.entry.key for hit in hits[: self._k]}
-        named, others = [], []
+        named, others, place = [], [], place_named(name)
         still_open = [loop for loop in reversed(self._memory.loops()) if loop.is_open]
         for loop in sorted(still_open, key=lambda loop: loop.confidence < _SURE):
             cues = [cue for cue in map(graph.vector, map(entity_name, loop.cues)) if cue is not None]
             likeness = max((float(cue @ vector) for cue in cues), default=0.0)
-            if any(same_object(name, cue) for cue in loop.cues):
+            if at := next((one for one in loop.places if one == place or stems(one) == stems(name)), None):
+                named.append(Lead(name, loop, named=True, place=at))
+            elif any(same_object(name, cue) for cue in loop.cues):
                 named.append(Lead(name, loop, named=True))
-            else:
+            elif not place:  # a note that only tells of a place is not for there
                 alike = likeness >= self._memory.embedder.settings.related
                 near = alike or any(e.key in found for e in loop.entries)
                 others.append((likeness + near, Lead(name, loop, named=False, near=near, alike=alike)))

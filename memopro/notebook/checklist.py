@@ -29,7 +29,7 @@ class Edits:
 def named(loops: Sequence[Loop]) -> dict[str, Loop]:
     """By a digest of their words, and where several have the same words, of their ids too."""
     counts = Counter(names := [_name(loop.text) for loop in loops])
-    return {name + short(loop.id) * (counts[name] > 1): loop for name, loop in zip(names, loops, strict=True)}
+    return {name + (short(loop.id) if counts[name] > 1 else ""): loop for name, loop in zip(names, loops, strict=True)}
 
 
 def find(loops: Sequence[Loop], name: str) -> Loop | None:

@@ -11,7 +11,7 @@ from memopro.errors import InputError, MemoproError
 from memopro.memory.entry import Edit, Entry, Note, Source
 from memopro.memory.forgetting import Forgetting, Left
 from memopro.memory.memory import Memory
-from memopro.memory.readers import read_text
+from memopro.memory.readers import read_text, read_typed
 from memopro.memory.readers.diary import split_box
 from memopro.models.journal import digest
 from memopro.notebook import checklist, pages
@@ -59,12 +59,14 @@ class Notebook:
             self._commit_edits()
 
     def write(self, text: str, scope: Scope, topic: str | None = None) -> str:
-        """Adds a line to a topic's notes, or with no topic to the overview, and says which page."""
-        line = f"- {pages.escaped(read_text(text, 'The note').notes[0].text)}"
+        """Adds a note, or a list of them, to a topic's page, or with no topic to the overview. Says which."""
+        boxes = {None: "", "open": "[ ] ", "ticked": "[x] "}
+        lines = [f"- {boxes[note.box]}{pages.escaped(note.text)}" for note in read_typed(text, "The note").notes]
         page = scope.page(NOTES, f"{pages.slug(topic)}.md") if topic else scope.page(OVERVIEW)
         with self.shelf.locked():
-            if line not in self.shelf.text(page).split("\n"):
-                self._append(page, [line], "Add a note")
+            there = self.shelf.text(page).split("\n")
+            if new := [line for line in lines if line not in there]:
+                self._append(page, new, "Add a note")
             self.sync()
         return page
 

@@ -117,7 +117,9 @@ def purge(notebook: Notebook, text: str) -> int:
             raise InputError("That note is still in the memory. `memopro forget` takes it out of the history too.")
         gone.add([(text, None)])
         notebook.shelf.repository.check()
-        return notebook.scrub(gone)
+        count = notebook.scrub(gone)
+        notebook.memory.erase(gone)
+    return count
 
 
 def _found(notebook: Notebook, name: str, section: str) -> str:

@@ -84,7 +84,8 @@ class Checks(NoChecks):
         self._offered.update(entry.name for entry in evidence.entries)
 
     def review(self, reminder: Reminder) -> Reminder | Refusal:
-        outcome = self.propose(reminder, "sight", reminder.t - self._last_t)
+        gap_s, errands = reminder.t - self._last_t, reminder.evidence.errands if reminder.evidence else ()
+        outcome = self._errands(reminder, errands, gap_s) if errands else self.propose(reminder, "sight", gap_s)
         if isinstance(outcome, Reminder):
             self._last_t = reminder.t
             self.said.append(outcome)
@@ -105,6 +106,19 @@ class Checks(NoChecks):
             return outcome
         self._record.refuse(outcome, evidence.entries[0] if evidence else None, _name(evidence), draft.text)
         return outcome
+
+    def _errands(self, draft: Reminder, errands: Sequence[Evidence], gap_s: float) -> Reminder | Refusal:
+        """They are one interruption, but each gets its own proposal, to be answered alone."""
+        if refusal := self.pace(False, gap_s):
+            return refusal
+        drafts = [replace(draft, text=errand_text(one), evidence=one) for one in errands]
+        outcomes = [self.propose(one, "sight", None) for one in drafts]
+        if not (filed := [one for one in outcomes if isinstance(one, Reminder)]):
+            return outcomes[0]
+        with self._record.writing():
+            known = self._record.cited()
+            self._record.raise_together([p for one in filed if one.evidence and (p := known.of(one.evidence.entries))])
+        return replace(draft, proposal=filed[0].proposal)
 
     def _unfounded(self, draft: Reminder) -> Refusal | None:
         if not (evidence := draft.evidence) or all(entry.is_observed and not entry.box for entry in evidence.entries):
@@ -170,6 +184,10 @@ class Checks(NoChecks):
         missing = [entry for entry in entries if entry not in found]
         found |= zip(missing, self._memory.embedder.passages([entry.line for entry in missing]), strict=True)
         return {entry: found[entry] for entry in entries}
+
+
+def errand_text(errand: Evidence) -> str:
+    return f"At the {errand.place}: {errand.entries[0].text}"
 
 
 def _is_repeat(proposal: Proposal | None) -> bool:

@@ -16,11 +16,15 @@ class Evidence:
     """The object in view that brought it up."""
     topic: str | None = None
     """A loop's own object. Its reminder is worded for that, whatever brought it up, and so can be worded ahead."""
+    place: str | None = None
+    """Set if it was brought up by being there."""
+    errands: tuple["Evidence", ...] = ()
+    """Each matter by itself, if there are several for one place."""
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The ids of its entries, the most telling first."""
-        return tuple(entry.id for entry in self.entries)
+        return tuple(dict.fromkeys(entry.id for entry in self.entries))
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text, "sources": list(self.sources)}

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -113,6 +113,13 @@ class Record:
         self._rows("DELETE FROM raisings WHERE abs(time - ?) > ?", now := self.clock(), _TWO_DAYS)
         self._rows("INSERT INTO raisings VALUES (?, ?)", now, repeat)
         return self.change(proposal, state="waiting", raised=now, times=proposal.times + 1, until=None, **fields)
+
+    def raise_together(self, proposals: Sequence[Proposal]) -> None:
+        """As one of the day's reminders."""
+        for first in proposals[:1]:
+            self.raise_(first, all(one.times for one in proposals))
+        for one in proposals[1:]:
+            self.change(one, raised=self.clock(), times=one.times + 1)
 
     def file(self, proposal: Proposal, **fields: Any) -> Proposal:
         """Puts it in the inbox with nothing said, so no cooldown begins and none of the day's cap is spent."""

@@ -6,20 +6,25 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
-from memopro.memory.entry import Entry, Source
+from memopro.memory.entry import Entry
 from memopro.memory.neighbourhood import neighbourhood
-from memopro.memory.readers import read_text
-from memopro.web.bodies import Words
+from memopro.memory.readers import read_text, read_typed
+from memopro.web.bodies import Body, Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
 
 router = APIRouter(tags=["memory"])
 
 
+class Cues(Body):
+    cues: list[str] | None = None
+    places: list[str] | None = None
+
+
 @router.post("/notes", status_code=201)
 async def add_note(body: Words, home: AtHome) -> dict[str, int]:
-    """Remember one note. The answer comes once it is on disk and can be found."""
-    tally = await asyncio.wrap_future(home.notes.add(_note(body)))
+    """Remember a note, or each line of a list. The answer comes once it is on disk and can be found."""
+    tally = await asyncio.wrap_future(home.notes.add(read_typed(body.text, "text")))
     return {"added": tally.added, "skipped": tally.skipped}
 
 
@@ -39,7 +44,14 @@ def search(
 def loops(home: AtHome, state: Literal["open", "closed", "all"] = "open") -> dict[str, Any]:
     """The newest first."""
     rows = [loop.to_json() for loop in reversed(home.memory.loops())]
-    return {"loops": [row for row in rows if state in ("all", row["state"])]}
+    whole = {entry.id: entry.text for entry in home.memory.find([row["sources"][0] for row in rows])}
+    return {"loops": [row | {"note": whole.get(row["sources"][0])} for row in rows if state in ("all", row["state"])]}
+
+
+@router.put("/loops/{id:path}")
+def set_cues(id: str, body: Cues, home: AtHome) -> dict[str, Any]:
+    """Say which things and places raise a loop. What is left out stays as it is."""
+    return home.memory.aim(_found(home, id).name, body.cues, body.places).to_json()
 
 
 @router.post("/loops/{id:path}/{action}")
@@ -65,7 +77,7 @@ def object_(name: str, home: AtHome) -> dict[str, Any]:
 @router.put("/entries/{id:path}")
 def correct(id: str, body: Words, home: AtHome) -> dict[str, Any]:
     """Give an entry new words. It keeps its id and its time."""
-    return home.memory.correct(_found(home, id).name, _note(body).notes[0].text).brief()
+    return home.memory.correct(_found(home, id).name, read_text(body.text, "text").notes[0].text).brief()
 
 
 @router.delete("/entries/{id:path}")
@@ -74,10 +86,6 @@ def forget(id: str, home: AtHome) -> dict[str, Any]:
     ((entry, left),) = home.notebook.forget([_found(home, id).name]).items()
     home.follow_forgetting()
     return entry.brief() | left.to_json()
-
-
-def _note(body: Words) -> Source:
-    return read_text(body.text, "text")
 
 
 def _found(home: Home, entry_id: str) -> Entry:

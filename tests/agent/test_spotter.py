@@ -86,3 +86,13 @@ def test_a_hundred_cues_need_more_certainty_and_no_more_looks():
 def test_with_nothing_to_look_for_it_does_not_look():
     model = Redness()
     assert (spotter(model, []).name_objects(view(0, 255)).objects, model.glances) == ((), 0)
+
+
+def test_a_quiet_moment_gives_its_true_reason():
+    resting = {"resting": lambda: {"tap": "You rejected this."}}
+    assert spotter(Redness(close=0.2)).name_objects(view(0, red=120)).why == "The tap was seen too faintly to speak of."
+    assert spotter(Redness(), ["gate"], **resting).name_objects(view(0, red=255)).why == (
+        "The tap may be in view. You rejected this."
+    )
+    assert spotter(Redness(), ["gate"], **resting).name_objects(view(0)).why is None
+    assert "You rejected this." in spotter(Redness(), [], **resting).name_objects(view(0)).why

@@ -20,7 +20,6 @@ from memopro.models.chat import Message
 from memopro.models.tools import Call, Remark, Tool
 from memopro.notebook.pages import Scope
 from memopro.noticing import raise_changes
-from memopro.talking import runner
 
 both = pytest.mark.parametrize("desk", ["openai", "anthropic"], indirect=True)
 CAT = "My cat is called Miso."
@@ -228,7 +227,7 @@ def test_a_changed_page_reaches_the_next_call_once_and_an_irrelevant_change_does
     assert "Soup" not in json.dumps(desk.asked()) and json.dumps(desk.asked()[-1]).count("There now") == 1
 
 
-def test_a_change_that_bears_on_a_loop_is_proposed_and_run_goes_through_the_assistant(desk, site):
+def test_a_change_that_bears_on_a_loop_is_proposed(desk, site):
     sources, inbox = desk.assembly.sources(desk.book), desk.assembly.inbox(desk.book.memory)
     desk.book.write("The tap drips", Scope(), "house")
     sources.connect(address := site("Welcome."), Scope())
@@ -240,9 +239,6 @@ def test_a_change_that_bears_on_a_loop_is_proposed_and_run_goes_through_the_assi
         said.text.startswith(f"{address} now says: Any tap that drips is recalled.")
         and len(desk.book.memory.loops()) == 1
     )
-    desk.script = [("list_loops", {}), "Send it back."]
-    assert inbox.run(1, runner(desk.assembly, desk.book, None)).outcome == "Send it back.\n(Tools called: list_loops.)"
-    assert desk.asked("state") == []
 
 
 @pytest.mark.parametrize("name", ["ftp://127.0.0.1/a", "http://me:pw@127.0.0.1/", "no-such-file"])

@@ -111,7 +111,7 @@ def test_lines_added_to_a_page_read_back_after_its_own(texts, old):
 @settings(max_examples=15)
 @given(LOOPS)
 def test_an_edit_to_one_line_of_the_checklist_touches_that_loop_alone(edit, loops):
-    loops[0].is_open, name = True, checklist.name_of(loops[0])
+    loops[0].is_open, name = True, next(iter(checklist.named(loops)))
     page = checklist.render(loops)
     (line,) = (line for line in page.split("\n") if f"{name} open" in line)
     new = {"tick": line.replace("[ ]", "[x]", 1), "delete": "", "reword": line.replace("tap", "gate")}

@@ -85,13 +85,13 @@ def test_a_lesson_of_two_workspaces_is_promoted_and_a_projects_own_rule_is_not(o
     )
 
 
-def test_an_unused_note_is_archived_and_restored_but_not_one_that_is_protected_used_or_open(owner):
+def test_an_unused_note_is_archived_and_still_found_but_not_one_that_is_protected_used_or_open(owner):
     texts = {"old": "Zebras graze.", "kept": "Yaks climb.", "used": "Owls hoot.", "open": "Mend the tap"}
     for name, text in texts.items():
         owner.write(f"notes/{name}.md", "---\nprotected: true\n---\n" * (name == "kept") + f"- {text}\n", days_ago=200)
     owner.book.used([entry for entry in owner.memory.entries() if "Owls" in entry.text])
     assert owner.dreaming().run().archived == ["notes/old.md"]
-    assert "Zebras graze." not in owner.texts() and list(tending.archived(owner.book, "zebra")) == [
+    assert "Zebras graze." in owner.texts() and list(tending.archived(owner.book, "zebra")) == [
         ("archive/old.md", "Zebras graze.")
     ]
     assert tending.restore(owner.book, "old") == "notes/old.md" and "Zebras graze." in owner.texts()

@@ -134,22 +134,6 @@ def test_no_name_leads_out_of_the_notebook(owner, tmp_path, page):
         tending.save(owner.book, page, "x", None)
 
 
-def test_forgetting_clears_the_pages_and_a_purge_clears_the_history(owner):
-    secret = "Mend the safe, whose code is 4711."
-    owner.write("notes/a.md", f"# Safe\n\n- {secret}\n- The safe is grey.\n")
-    owner.dreaming().run()
-    owner.git("gc", "--quiet")
-    owner.memory.forget([owner.memory.loops()[0].id])
-    owner.book.sync()
-    assert b"4711" not in b"".join(owner.pages().values()) and tending.commits_holding(owner.book, [secret]) > 0
-    count = len(owner.book.shelf.repository.changes())
-    tending.purge(owner.book, [secret])
-    everything = owner.git("cat-file", "--batch-all-objects", "--batch")
-    assert "4711" not in everything and "The safe is grey." in everything
-    assert len(owner.book.shelf.repository.changes()) == count
-    assert owner.git("status", "--porcelain") == owner.git("fsck", "--no-progress") == ""
-
-
 @pytest.mark.parametrize(
     ("page", "note", "left"),
     [

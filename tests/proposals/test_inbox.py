@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from memopro.errors import InputError, ModelError
 from memopro.memory.deadlines import deadline
 from memopro.proposals.drafts import Evidence, Reminder
-from memopro.proposals.inbox import hours_of
+from memopro.proposals.inbox import Outcome, hours_of
 from memopro.proposals.proposal import local
 from memopro.proposals.record import FILE_NAME, forgetting_in
 
@@ -78,8 +78,9 @@ def test_a_snoozed_proposal_comes_back_by_itself_in_the_owners_words(life):
     assert (life.inbox.raise_due(asked=False), states(life)) == ([], ["waiting"])
 
 
-def test_run_accepts_keeps_the_outcome_and_rests_for_a_week(life):
-    done = life.inbox.run(1, lambda proposal, sources: f"Read {sources[0].text}")
+def test_a_run_rests_for_a_week_only_if_a_tool_acted(life):
+    assert life.inbox.run(1, lambda *_: Outcome("Nothing was done.", False)).state == "waiting"
+    done = life.inbox.run(1, lambda proposal, sources: Outcome(f"Read {sources[0].text}", True))
     assert (done.state, done.outcome) == ("accepted", f"Read {TAP}")
     life.wait(24 * 6)
     assert life.sees("tap") == "history"

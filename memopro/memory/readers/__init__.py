@@ -9,9 +9,10 @@ from memopro.memory.readers.dates import Calendar
 from memopro.memory.readers.faults import Fault, reported_as
 from memopro.memory.readers.files import file_bytes, note_files
 from memopro.memory.readers.formats import read_notes
+from memopro.memory.readers.plain import pasted_list
 from memopro.memory.readers.text import note_text
 
-__all__ = ["parse_time", "read_path", "read_stream", "read_text"]
+__all__ = ["parse_time", "read_path", "read_stream", "read_text", "read_typed"]
 
 
 def read_path(path: Path, day_first: bool | None = None) -> list[Source]:
@@ -34,6 +35,13 @@ def read_text(text: str, name: str = "--text") -> Source:
         if not (cleaned := note_text(text, None)):
             raise Fault(None, "the note is blank. Put some words in it.")
     return Source(None, (Note(cleaned),))
+
+
+def read_typed(text: str, name: str = "--text") -> Source:
+    """Take typed or pasted text as undated notes: one, or one for each line of a list."""
+    with reported_as(name):
+        notes = pasted_list(text)
+    return Source(None, notes) if len(notes) > 1 else read_text(text, name)
 
 
 def parse_time(value: str, day_first: bool | None = None) -> datetime:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from memopro.memory.entry import Note
 from memopro.memory.readers import limits
-from memopro.memory.readers.diary import BOX, BULLET, DECORATION, Diary, date_line, starts_a_note
+from memopro.memory.readers.diary import BOX, BULLET, DECORATION, Diary, date_line, split_box, starts_a_note
 from memopro.memory.readers.document import Document
 from memopro.memory.readers.stamps import STAMP
-from memopro.memory.readers.text import clean
+from memopro.memory.readers.text import clean, note_text
 
 WRAP_WIDTHS = range(40, 133)  # where editors, mail programs and terminals wrap
 FULL = 0.85  # of the paragraph's width: people who wrap by hand leave a ragged edge
@@ -37,6 +37,22 @@ def read_plain(document: Document) -> Iterator[Note]:
             yield from (replace(note, heading=under) if note.box else note for note in notes)
             if (heading or text.endswith(":")) and not (STAMP.search(text) or any(note.box for note in notes)):
                 under = text.strip(DECORATION)[: limits.MAX_LABEL_CHARS]
+
+
+def pasted_list(text: str) -> tuple[Note, ...]:
+    """A note a line, as in a file. A line that ends in a colon is the title of the items under it."""
+    notes, title = [], None
+    for block in _blocks(text):
+        for lines in _unwrap(block):
+            box, words = split_box(" ".join(line.text for line in lines))
+            if not box and (words.endswith(":") or words.startswith("#")):
+                title = words.strip(DECORATION)[: limits.MAX_LABEL_CHARS]
+            elif words:
+                # "eggs" means something only with its title.
+                words = f"{title}: {words}" if title and not box else words
+                notes.append(Note(note_text(words, lines[0].number), box=box, heading=title))
+        title = title if len(block) == 1 and block[0].text.strip(DECORATION) == title else None
+    return tuple(notes)
 
 
 def _blocks(text: str) -> Iterator[list[Line]]:

@@ -24,10 +24,18 @@ function loopCard(loop) {
   const decide = () => api("POST", `loops/${part(loop.id)}/${action}`).then(changed);
   return el("article", { class: "card", "data-id": loop.id },
     el("p", {}, loop.text),
-    faint(loop.kind, day(loop.time)),
+    faint(loop.kind, day(loop.time), loop.heading, loop.places.length > 0 && `at the ${loop.places.join(" or ")}`),
     loop.closed_by && loop.closed_by.id !== loop.id && el("blockquote", {}, loop.closed_by.text),
-    el("div", { class: "row" }, button(action === "close" ? "Close" : "Reopen", decide), mending(loop),
+    el("div", { class: "row" }, button(action === "close" ? "Close" : "Reopen", decide), button("Cues", () => setCues(loop)),
+      mending({ id: loop.sources[0], text: loop.note }),
       loop.cues.map((cue) => button(cue, () => showObject(cue).then(() => $("found").scrollIntoView({ block: "nearest" })), "chip"))));
+}
+
+function setCues({ id, cues, places }) {
+  const [things, where] = [cues, places].map((names) => el("input", { value: names.join(", ") }));
+  const body = el("div", { class: "fields" }, el("label", {}, "When I see", things), el("label", {}, "When I am at", where), faint("Separate names with commas."));
+  const save = () => api("PUT", `loops/${part(id)}`, { cues: things.value.split(","), places: where.value.split(",") });
+  return ask("What should bring this up?", body, "Save", save).then(changed);
 }
 
 function entryCard(entry) {
@@ -67,6 +75,10 @@ onSubmit($("note"), async ({ text }) => {
   if (text.value === sent) text.value = "";
   toast(added ? "Remembered." : "You noted that today already.");
   await changed();
+});
+// It is a text area so that a pasted list keeps its lines.
+$("note").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.target.name === "text") (event.preventDefault(), $("note").requestSubmit());
 });
 onSubmit($("search"), ({ q }, pressed) => (pressed?.name === "graph" ? showObject : search)(q.value));
 $("which").addEventListener("change", refresh);

@@ -60,7 +60,7 @@ def test_a_blank_text_is_skipped_with_a_warning(read, caplog):
         ('{"text": "A", "box": "maybe"}', '"open" or "ticked"'),
         ('{"text": "A", "t_days_before": NaN}', "plain number"),
         ('{"text": "A", "t_days_before": 1e9}', "plain number"),
-        ('{"text": "A", "format": "memopro.entry", "version": 2}', "newer memopro"),
+        ('{"text": "A", "format": "memopro.entry", "version": 3}', "newer memopro"),
         ("42", "not a note"),
         pytest.param('{"text": "' + "a" * 20_001 + '"}', "Split it", id="long"),
         pytest.param('{"text": "A", "x": ' + "[" * 70 + "]" * 70 + "}", "nested", id="deep"),

@@ -1,0 +1,98 @@
+"""A forgotten note's words are nowhere under the memory's folder, whatever they have been through."""
+
+import pytest
+from fakes import note, open_texts, tell
+from traces import places_of
+
+from memopro import Config
+from memopro.errors import MemoproError
+from memopro.notebook import tending
+from memopro.notebook.changes import Sources
+from memopro.notebook.pages import Scope
+
+
+def forget(owner, word):
+    owner.memory.forget([entry.id for entry in owner.memory.entries() if word in entry.text])
+    assert owner.git("status", "--porcelain") == owner.git("fsck", "--no-progress") == ""
+
+
+def test_pages_history_wiki_and_names_lose_it_and_other_notes_keep_theirs(owner):
+    owner.book.write("Mend the quokka cage", Scope(), "quokka")
+    owner.write("notes/a.md", "# Pets\n\n- The quokka eats hay\n- The rabbit eats hay\n- The rabbit is grey\n")
+    owner.dreaming().run()
+    owner.book.touch(["wiki/quokka.md", "notes/quokka.md"])
+    owner.write("wiki/quokka.md", owner.read("wiki/quokka.md") + "\nThe vet opens at nine.\n")
+    owner.edit("notes/a.md", "- The rabbit is grey\n", "")
+    owner.git("gc", "--quiet")
+    count = len(owner.book.shelf.repository.changes())
+    forget(owner, "quokka")
+    assert places_of("quokka", owner.folder) == []
+    assert owner.texts() == ["The rabbit eats hay", "The vet opens at nine."]
+    assert "The rabbit is grey" in owner.git("log", "-p") and len(owner.book.shelf.repository.changes()) >= count
+
+
+@pytest.mark.parametrize("how", ["typed", "corrected", "edited", "in the checklist"])
+def test_earlier_wordings_go_too(owner, how):
+    if how == "typed":
+        tell(owner.memory, note("Mend the quokka cage"))
+    owner.write("notes/a.md", "- Tea is good\n" + "- Mend the quokka cage\n" * (how != "typed") + "- Rye is good\n")
+    if how == "edited":
+        owner.edit("notes/a.md", "Mend the quokka cage", "Mend the wombat cage")
+        owner.edit("notes/a.md", "Mend the wombat cage", "All is well")
+    elif how == "in the checklist":
+        owner.edit("LOOPS.md", "Mend the quokka cage", "All is well")
+    else:
+        owner.memory.correct(owner.memory.loops()[0].id, "All is well")
+    owner.book.sync()
+    forget(owner, "All is well")
+    assert places_of("quokka", owner.folder) == places_of("wombat", owner.folder) == []
+    assert owner.texts() == ["Rye is good", "Tea is good"]
+
+
+def test_a_line_that_was_merged_into_it_goes_too(owner):
+    owner.write("notes/a.md", "- The old quokka eats hay daily\n- The old quokka eats hay\n- Tea is good\n")
+    assert owner.dreaming().run().merged == 1
+    forget(owner, "quokka")
+    assert places_of("quokka", owner.folder) == []
+
+
+def test_no_undo_brings_it_back(owner):
+    owner.book.write("Mend the quokka cage", Scope(), "pets")
+    forget(owner, "quokka")
+    for change in owner.book.shelf.repository.changes():
+        try:
+            tending.undo(owner.book, change.id)
+        except MemoproError:
+            continue
+    assert places_of("quokka", owner.folder) == []
+
+
+def test_with_git_locked_it_says_so_and_can_be_forgotten_again(owner):
+    tell(owner.memory, note("Mend the quokka cage"))
+    owner.book.sync()
+    (lock := owner.root / ".git/index.lock").touch()
+    with pytest.raises(MemoproError, match=r"not forgotten.*index\.lock"):
+        forget(owner, "quokka")
+    lock.unlink()
+    forget(owner, "quokka")
+    assert places_of("quokka", owner.folder) == []
+
+
+def test_a_connected_file_is_not_edited_and_its_line_is_not_taken_in_again(owner, tmp_path_factory):
+    (path := tmp_path_factory.mktemp("own") / "todo.md").write_text(text := "- [ ] Mend the quokka cage\n")
+    sources = Sources(owner.book, owner.memory.embedder, Config.load().notebook)
+    sources.connect(str(path), Scope())
+    tell(owner.memory, note("Mend the quokka cage", box="open"), origin=str(path))
+    forget(owner, "quokka")
+    assert path.read_text() == text
+    path.write_text(text + "- [ ] Oil the gate\n")
+    sources.look()
+    tell(owner.memory, note("Mend the quokka cage", box="ticked"), note("Oil the gate", box="open"), origin=str(path))
+    owner.book.sync()
+    assert places_of("quokka", owner.folder) == [] and open_texts(owner.memory) == ["Oil the gate"]
+
+
+def test_a_line_that_was_deleted_by_hand_is_purged_by_its_words(owner):
+    owner.write("notes/a.md", "- The quokka bites\n- Tea is good\n")
+    owner.edit("notes/a.md", "- The quokka bites\n", "")
+    assert tending.purge(owner.book, "The quokka bites") == 1 and places_of("quokka", owner.folder) == []
