@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memopro.config.models import ModelSettings
+from memopro.proxies import goes_direct
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,12 @@ class Client:
 
 def connect(settings: ModelSettings, key: str) -> Client:
     sdk = import_module("anthropic" if settings.server == "anthropic" else "openai")
-    # Frames go to the configured address only: no redirects, and no proxy for local plain HTTP.
-    address = urlsplit(settings.url)
-    plain = (
-        address.hostname in ("localhost", "127.0.0.1", "::1") and address.scheme == "http"
-    )  # no certificates to load
-    options = {
-        "max_retries": 0,
-        "http_client": sdk.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain),
-    }
+    # Frames go to the configured address only: no redirects, and no proxy on the local network.
+    direct = goes_direct(str(settings.url))
+    plain = direct and urlsplit(settings.url).scheme == "http"  # no certificates to load
+    mounts = dict.fromkeys(("http://", "https://", "all://") if direct else ())
+    http = sdk.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain, mounts=mounts)
+    options = {"max_retries": 0, "http_client": http}
     if settings.server == "anthropic":
         client = sdk.Anthropic(base_url=str(settings.url).rstrip("/").removesuffix("/v1"), api_key=key, **options)
         return Client(sdk, client, {})

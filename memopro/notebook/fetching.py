@@ -1,6 +1,7 @@
 """Reads a connected file or web page as lines of text."""
 
 import re
+import ssl
 import time
 import urllib.error
 import urllib.request
@@ -59,9 +60,16 @@ def _page(address: str) -> str:
                 data += chunk
                 if time.monotonic() > deadline:
                     raise TimeoutError("timed out")
+            if answer.length and len(data) <= MAX_BYTES:  # half a page would read as a change
+                raise ConnectionError("it was cut off")
             is_html = "html" in answer.headers.get_content_type()
     except (OSError, HTTPException, ValueError) as error:
         why = f"status {error.code}" if isinstance(error, urllib.error.HTTPError) else getattr(error, "reason", error)
+        if isinstance(why, ssl.SSLCertVerificationError):
+            raise InputError(
+                f"The certificate of {address} is refused ({why.verify_message.rstrip('.')}). "
+                "Check the address, or name its authority in SSL_CERT_FILE."
+            ) from None
         raise InputError(f"{address} cannot be read ({why}). Check the address and the network.") from None
     if not is_html:
         return _text(data, address)

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import ssl
 import time
 import uuid
 from datetime import datetime
@@ -58,7 +59,13 @@ class Webhook:
             except HTTPError as error:
                 with error:
                     why, may_pass = f"it answered {error.code}", error.code == 429 or error.code >= 500
-            except (OSError, HTTPException, ValueError):
+            except (OSError, HTTPException, ValueError) as error:
+                if isinstance(refusal := getattr(error, "reason", None), ssl.SSLCertVerificationError):
+                    raise MemoproError(
+                        f"A reminder did not reach {self._address.shown}: its certificate is refused "
+                        f"({refusal.verify_message.rstrip('.')}). "
+                        "Check the address, or name its authority in SSL_CERT_FILE."
+                    ) from None
                 why, may_pass = "it did not answer", True
             if pause is None or not may_pass:
                 break

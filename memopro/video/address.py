@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from memopro.errors import InputError
 
@@ -17,12 +17,6 @@ class Address:
     bare: str = field(repr=False)
     """All but the user and the password."""
     login: tuple[str, str] | None = field(repr=False)
-
-    @property
-    def whole(self) -> str:
-        if not self.login:
-            return self.bare
-        return self.bare.replace("://", f"://{':'.join(quote(part, safe='') for part in self.login)}@", 1)
 
 
 def is_address(text: str) -> bool:

@@ -1,30 +1,18 @@
-"""What a live source reads: a camera, a stream, or a file at its true pace."""
+"""What a live source reads: a camera, or a file at its true pace. Streams have a file of their own."""
 
 import os
-import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import av
 from PIL import Image
 
-from memopro.errors import InputError, MemoproError
-from memopro.video.address import Address
-from memopro.video.clock import Clock
+from memopro.errors import MemoproError
 from memopro.video.container import opened
 from memopro.video.file import VideoFile, shown_frames
 from memopro.video.picture import LONGEST_SIDE, picture
-
-STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
-_TIMEOUT_S = 10
-_STREAM_OPTIONS = {
-    "protocol_whitelist": "rtsp,rtsps,rtp,http,https,tcp,tls,crypto",  # a playlist must not reach local files
-    "rtsp_transport": "tcp",  # UDP loses packets whenever this process is busy
-    "analyzeduration": "500000",  # microseconds; by default it listens for five seconds, and starts that far behind
-}
 
 
 class LostError(MemoproError):
@@ -58,44 +46,9 @@ def recording(path: Path) -> Feed:
     return Feed(str(path), shots, duration=VideoFile(path).duration)
 
 
-def stream(address: Address) -> Feed:
-    remedy = "Check the address, the password, and that the camera is on."
-    return Feed(address.shown, partial(_streamed, address), remedy)
-
-
 def camera(number: int) -> Feed:
     remedy = "Check that it is plugged in, allowed and not in use, or try another number, as in camera:1."
     return Feed(f"camera:{number}", partial(_filmed, number), remedy)
-
-
-def _streamed(address: Address) -> Generator[Shot, None, None]:
-    opening = time.monotonic()
-    try:
-        with av.open(address.whole, options=_STREAM_OPTIONS, timeout=_TIMEOUT_S) as container:
-            opening = float("inf")
-            if not container.streams.video or (video := container.streams.video[0]).codec_context is None:
-                raise InputError(f"{address.shown} sends no video that can be decoded. Give a camera's stream.")
-            # A web server hands out a finished video as fast as it can.
-            clock = Clock(container, video) if container.duration else None
-            for frame in _decodable(video, container.demux(video)):
-                due = float(clock.span(frame.pts, frame.duration)[0]) if clock else None
-                yield Shot(partial(picture, frame, video.sample_aspect_ratio), due)
-            if clock and clock.end:
-                return
-            why = "the stream ended"
-    except (av.FFmpegError, OSError) as error:
-        # FFmpeg calls a timeout invalid data.
-        why = "no answer" if time.monotonic() - opening >= _TIMEOUT_S else error.strerror or "it failed"
-    raise LostError(why)  # out here, so that the error that quotes the address is not kept as its context
-
-
-def _decodable(video: av.VideoStream, packets: Iterable[Any]) -> Iterator[av.VideoFrame]:
-    """A stream is joined between keyframes and drops packets. The next keyframe mends both."""
-    for packet in packets:
-        try:
-            yield from video.decode(packet)
-        except av.InvalidDataError:
-            continue
 
 
 def _filmed(number: int) -> Generator[Shot, None, None]:

@@ -1,6 +1,7 @@
 """Where frames come from, and the choice of reader."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ from typing import Literal, Protocol
 from memopro.config.sections import VideoSettings
 from memopro.errors import InputError
 from memopro.video import feeds
-from memopro.video.address import is_address, parse_address
+from memopro.video.address import is_address
 from memopro.video.frames import Frame, View
 from memopro.video.live import Live
 from memopro.video.samplers import Sampler
+from memopro.video.streams import stream
 
 Reader = Literal["pyav", "decord"]
 
+STREAM_VARIABLE = "MEMOPRO_STREAM"
 _CAMERA = re.compile(r"(?:camera|webcam)(?::(\d{1,3}))?|(?:/dev/video)?(\d{1,3})")
 
 
@@ -69,8 +72,12 @@ def open_source(
     """A file, a camera or a stream, by its name. A file that has a camera's name is the file."""
     text = fspath(source)
     if is_address(text):
-        return Live(feeds.stream(parse_address(text, feeds.STREAM_SCHEMES, "stream")), settings.reconnect_s, until)
+        return Live(stream(text, settings.certificate), settings.reconnect_s, until)
     path = Path(text).expanduser()
+    if text == "stream" and not path.is_file():  # other users of the machine can read a command line
+        if not (address := os.environ.get(STREAM_VARIABLE)):
+            raise InputError(f"{STREAM_VARIABLE} is not set. Set it to the stream's address, with its password.")
+        return Live(stream(address, settings.certificate), settings.reconnect_s, until)
     if (named := _CAMERA.fullmatch(text)) and not path.is_file():
         return Live(feeds.camera(int(named[1] or named[2] or 0)), settings.reconnect_s, until)
     if live:

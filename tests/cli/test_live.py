@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from cameras import Camera
+from cameras import Camera, certificate
 from commands import assert_one_line, rows, sensible, served_profile
 from footage import cut_short, numbered, write_clip, write_video
 from mock_server import MockServer, Response, prompt_text
@@ -21,11 +21,15 @@ def use(tmp_path):
         yield ["--config", served_profile(tmp_path, server.url), "--memory", tmp_path / "m", "--json"]
 
 
-def test_a_note_added_while_it_watches_a_stream_is_spoken_and_posted(memopro, use, tmp_path):
+def test_a_note_added_while_it_watches_a_stream_is_spoken_and_posted(memopro, use, tmp_path, monkeypatch):
     rows(memopro("remember", "--text", "Walked the dog", *use))
-    with Camera("rtsp", "s3cret") as camera, MockServer(Response()) as hook:
+    own = certificate(tmp_path / "camera.pem", "DNS:ipcam")
+    with Camera("rtsps", "s3cret", own) as camera, MockServer(Response()) as hook:
+        assert_one_line(memopro("watch", camera.url, *use), 2, "video.certificate=FILE")
+        monkeypatch.setenv("MEMOPRO_STREAM", camera.url)
         options = ["--mode", "streaming", "--webhook", hook.url + "/s3cret", "--trace", tmp_path / "t.json"]
-        command = [sys.executable, "-m", "memopro", "watch", camera.url, "--seconds", "120", *options, *use]
+        options += ["--set", f"video.certificate={own}", "--report", tmp_path / "r.html"]
+        command = [sys.executable, "-m", "memopro", "watch", "stream", "--seconds", "120", *options, *use]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watching:
             assert f"Watching {camera.shown}" in watching.stderr.readline()
             rows(memopro("remember", "--text", "The tap drips", "--now", "2030-01-01", *use))
@@ -35,7 +39,7 @@ def test_a_note_added_while_it_watches_a_stream_is_spoken_and_posted(memopro, us
     assert [said["text"]] == [request.body["text"] for request in hook.requests] == ["Mend the tap."]
     trace = (tmp_path / "t.json").read_text()
     assert json.loads(trace)["live"]["reconnections"] == 0 and "Spoke 1 time(s)" in errors
-    assert "s3cret" not in trace + errors and "Traceback" not in errors
+    assert "s3cret" not in trace + errors + (tmp_path / "r.html").read_text() and "Traceback" not in errors
 
 
 def test_what_was_said_survives_a_restart_and_nothing_is_recorded_unasked(memopro, use, tmp_path):

@@ -6,7 +6,7 @@ import traceback
 from contextlib import closing
 
 import pytest
-from cameras import Camera
+from cameras import Camera, Site
 from footage import cut_short, number_in, write_clip
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,7 +22,8 @@ both = pytest.mark.parametrize("scheme", ["rtsp", "http"])
 
 
 def opened(source, reconnect_s=30, **options):
-    return closing(open_source(source, VideoSettings(mode="window", reader="pyav", reconnect_s=reconnect_s), **options))
+    settings = VideoSettings(mode="window", reader="pyav", reconnect_s=reconnect_s, certificate=None)
+    return closing(open_source(source, settings, **options))
 
 
 def shown(view):
@@ -113,6 +114,39 @@ def test_a_finished_video_on_a_web_server_is_played_once(tmp_path):
             assert [int(view.t) for view in live.views(StreamingSampler())][-1] == 1
             assert live.reconnections == 0 and live.now() >= 1.4
         server.shutdown()
+
+
+def test_a_video_that_is_cut_short_on_its_server_is_not_passed_as_whole(tmp_path):
+    site = Site({"/c.mkv": cut_short(write_clip(tmp_path / "c.mkv", seconds=3), 0.6).read_bytes()})
+    with site, opened(f"{site.shown}/c.mkv") as live, pytest.raises(InputError, match="cut short at"):
+        list(live.views(StreamingSampler()))
+
+
+def test_a_download_that_breaks_is_taken_up_again(tmp_path):
+    content = write_clip(tmp_path / "c.mp4", seconds=2.5, muxer_options={"movflags": "faststart"}).read_bytes()
+    site = Site({"/c.mp4": content})
+    site.most_bytes = len(content) - 200
+    with site, opened(f"{site.shown}/c.mp4") as live:
+        site.most_bytes = None
+        assert [int(view.t) for view in live.views(StreamingSampler())][-1] == 2
+
+
+def test_a_live_hls_segment_is_seen_throughout_and_not_only_at_its_end(tmp_path):
+    playlist = b"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\na.ts\n"
+    site = Site({"/a.m3u8": playlist, "/a.ts": write_clip(tmp_path / "a.ts", seconds=3).read_bytes()})
+    with site, opened(f"{site.shown}/a.m3u8", until=2.5) as live:
+        assert len({shown(view) // 10 for view in live.views(StreamingSampler())}) >= 2
+
+
+@both
+def test_the_address_and_its_password_can_stay_off_the_command_line(scheme, monkeypatch):
+    monkeypatch.delenv("MEMOPRO_STREAM", raising=False)
+    with pytest.raises(InputError, match="MEMOPRO_STREAM is not set"):
+        opened("stream")
+    with Camera(scheme, SECRET) as camera:
+        monkeypatch.setenv("MEMOPRO_STREAM", camera.url)
+        with opened("stream") as live:
+            assert (live.name, shown(next(live.views(StreamingSampler())))) == (camera.shown, 1)
 
 
 def test_a_paced_file_that_breaks_gives_its_frames_and_then_the_error(tmp_path):
