@@ -36,7 +36,9 @@ Report = Annotated[
 
 
 def watch(
-    source: Annotated[str, Argument(help="A video file, camera, camera:N, or an rtsp:// or http:// address.")],
+    source: Annotated[
+        str, Argument(help="A video file, camera[:N], an rtsp or http URL, or stream ($MEMOPRO_STREAM).")
+    ],
     history: History = None,
     memory: Folder = None,
     mode: ModeOption = None,
