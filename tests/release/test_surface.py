@@ -33,7 +33,7 @@ RETURNED = {
     Hit: "entry score",
     Entry: "id text time",
     Evidence: "text sources",
-    Loop: "id kind text cues",
+    Loop: "id kind text cues places",
     Reminder: "t text objects evidence",
     Turn: "t text speaker arousal id answer facts persona schemas context",
     Node: "id kind text emotion about cause",
