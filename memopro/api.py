@@ -34,7 +34,8 @@ class Memory:
         self._assembly = Assembly(config or Config.load())
         self._memory = self._assembly.memory(None if folder is None else Path(folder).expanduser())
         self._notebook = None if folder is None else self._assembly.notebook(self._memory)
-        self._keep_up()
+        if self._notebook:
+            self._notebook.open()
         self._retriever, self._gate = self._assembly.retriever(self._memory), self._assembly.gate(self._memory)
         self._finder = self._assembly.finder(self._memory)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from memopro.cli.output import slow_progress
 from memopro.errors import InputError
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def opened_notebook(assembly: "Assembly", folder: Path | None, create: bool = Fa
         raise InputError(f"There is no memory in {folder}. Make one with `memopro remember`, or check --memory.")
     memory = assembly.memory(folder)
     with closing(memory.store), closing(assembly.notebook(memory)) as notebook:
-        notebook.keep_up()
+        notebook.open(slow_progress())
         yield notebook
         notebook.keep_up()
 

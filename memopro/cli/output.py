@@ -46,7 +46,7 @@ def show_log() -> None:
 def progress() -> Iterator[Callable[[str, float, float | None], None]]:
     """A bar on a terminal. In a log, a line now and then."""
     if not sys.stderr.isatty():
-        yield _logged()
+        yield slow_progress()
         return
     from rich.console import Console
     from rich.progress import Progress
@@ -57,7 +57,8 @@ def progress() -> Iterator[Callable[[str, float, float | None], None]]:
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
 
 
-def _logged() -> Callable[[str, float, float | None], None]:
+def slow_progress() -> Callable[[str, float, float | None], None]:
+    """A line now and then, and none for what is soon done."""
     last = time.monotonic()
 
     def update(stage: str, done: float, total: float | None) -> None:

@@ -11,6 +11,8 @@ Relation = Literal["unrelated", "continues", "settles"]
 
 # Entries further apart than this belong to different episodes.
 EPISODE_GAP_S = 60
+EDITION = " #"
+"""What follows this in a signature changes when memopro's own weights do. A memory is then read again by itself."""
 MOST_MATTERS = 999  # of one entry
 STANDING = ("rule", "lesson")
 """The kinds of matter that are never done."""

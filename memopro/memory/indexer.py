@@ -10,10 +10,10 @@ import numpy as np
 from memopro.errors import InputError
 from memopro.memory import entries, ledger, rulings
 from memopro.memory.entry import Entry
-from memopro.memory.extraction import Extraction, Extractor, Fact
+from memopro.memory.extraction import EDITION, Extraction, Extractor, Fact
 from memopro.memory.linker import link_all
 from memopro.memory.phrases import entity_name
-from memopro.memory.store import Db, Store, among, get_meta, pack, set_meta, unpack
+from memopro.memory.store import Db, Store, among, get_meta, pack, unpack
 from memopro.memory.words import stems
 from memopro.models.embedder import Embedder, Vectors
 
@@ -33,21 +33,27 @@ def unwatched(stage: str, done: int, total: int) -> None:
 class Indexer:
     def __init__(self, store: Store, embedder: Embedder, extractor: Extractor, with_ledger: bool) -> None:
         self._store, self._embedder, self._extractor, self._with_ledger = store, embedder, extractor, with_ledger
+        name, *edition = extractor.signature.partition(EDITION)
         self._signatures = {
             "embedder": embedder.signature,
-            "extractor": extractor.signature + ("" if with_ledger else ", with no ledger"),
+            "extractor": name + ("" if with_ledger else ", with no ledger") + "".join(edition),
         }
 
     def mismatch(self, part: str) -> str | None:
         """What to tell the user if the memory was built with another embedder or extractor than the config's."""
         with self._store.reading() as db:
             built = get_meta(db, part, self._signatures[part])
-        if built == self._signatures[part]:
+        if built.partition(EDITION)[0] == self._signatures[part].partition(EDITION)[0]:
             return None
         return (
             f'{self._store.path} was built with the {part} "{built}", but the config has "{self._signatures[part]}". '
             "Use the earlier config, or run `memopro rebuild` with this one: it keeps your entries and decisions."
         )
+
+    def is_outdated(self) -> bool:
+        """Whether an earlier edition of this very extractor read the entries."""
+        own = self._signatures["extractor"]
+        return self._store.meta("extractor", own) != own and not any(map(self.mismatch, self._signatures))
 
     def check(self, *parts: str) -> None:
         for part in parts or self._signatures:
@@ -107,8 +113,7 @@ class Indexer:
             for entry, vector in zip(batch, vectors, strict=True)
         ]
         with self._store.writing() as db:
-            for part, signature in self._signatures.items():
-                set_meta(db, part, signature)
+            db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", self._signatures.items())
             db.executemany("INSERT INTO features VALUES (?, ?, ?, ?)", features)
             _save_entities(db, names, name_vectors, self._embedder.settings.synonym)
             db.executemany("INSERT OR IGNORE INTO mentions SELECT ?, key FROM entities WHERE name = ?", mentions)

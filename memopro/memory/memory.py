@@ -19,7 +19,7 @@ from memopro.memory.linker import links_of
 from memopro.memory.loops import Loop
 from memopro.memory.places import place_named
 from memopro.memory.readers.text import clean
-from memopro.memory.store import Db, Store, among, get_meta, unpack
+from memopro.memory.store import Db, Store, among, get_meta, set_meta, unpack
 from memopro.memory.words import stems
 from memopro.models.embedder import Embedder, Vectors
 
@@ -111,6 +111,28 @@ class Memory:
             self.extractor.probe()
             self._indexer.clear()
             self._indexer.catch_up(progress)
+
+    def renew(self, progress: Progress = unwatched) -> bool:
+        """Reads a memory again if the extractor has improved, or finishes doing so. Says whether there was a need."""
+        if not (self._indexer.is_outdated() or self.store.meta("renewing")):
+            return False
+        log.info("Reading your notes again with this version's reader, once. Your decisions are kept.")
+        with self.store.sole_writer():
+            try:
+                if self._indexer.is_outdated():
+                    self._set_renewing(True)
+                    self.rebuild(progress)
+                self._indexer.check()
+                self._indexer.catch_up(progress)
+            except (ModelError, InputError) as error:
+                log.warning("That is put off until the next command. %s", error)
+            else:
+                self._set_renewing(False)
+        return True
+
+    def _set_renewing(self, is_renewing: bool) -> None:
+        with self.store.writing() as db:
+            set_meta(db, "renewing", is_renewing)
 
     def decide(self, ids: Sequence[str], is_open: bool, now: datetime) -> list[Loop]:
         """Close or reopen the loops that hold these entries. An entry in no loop becomes one."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from memopro.errors import InputError, MemoproError
 from memopro.memory.entry import Edit, Entry, Note, Source
 from memopro.memory.forgetting import Forgetting, Left
+from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.memory import Memory
 from memopro.memory.readers import read_text, read_typed
 from memopro.memory.readers.diary import split_box
@@ -41,6 +42,13 @@ class Notebook:
 
     def close(self) -> None:
         self.state.close()
+
+    def open(self, progress: Progress = unwatched) -> None:
+        """Ticks are taken in before a memory is read again, since they name its loops as they were."""
+        if not self.memory.store.meta("renewing"):
+            self.keep_up()
+        if self.memory.renew(progress):
+            self.keep_up()
 
     def keep_up(self) -> None:
         """For every command: whatever is wrong with the notebook is told once, and stops nothing else."""

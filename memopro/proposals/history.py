@@ -38,7 +38,7 @@ def alike(
         if (cosine := _nearest(record, proposal, vector)) < REWORDED:
             continue
         cited = find([cited_id for _, cited_id, _ in record.sources(proposal)])[:1]
-        if cited and (cited[0].key == entry.key or cited[0].heading != entry.heading or (entry.box and cited[0].box)):
+        if cited and _are_apart(cited[0], entry):
             continue
         other = cited[0].text if cited else proposal.text
         ours, theirs = (set(stems(text)) - set(stems(f"{name} {proposal.object}")) for text in (entry.text, other))
@@ -47,6 +47,13 @@ def alike(
         ):
             return proposal
     return None
+
+
+def _are_apart(one: Entry, other: Entry) -> bool:
+    """Two matters of one note, two boxes, and lines under two headings are two by their owner's hand."""
+    if one.key == other.key:
+        return bool(other.part)
+    return one.heading != other.heading or bool(one.box and other.box)
 
 
 def said_lately(record: Record, draft: str, cooldown_s: float) -> Proposal | None:

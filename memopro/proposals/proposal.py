@@ -45,7 +45,7 @@ class Cited:
 
     def _citing(self, entry: Entry) -> Proposal | None:
         """An edited line keeps its id. But a file may also give an old id to a line about something else."""
-        if (proposal := self.by_id.get(entry.name)) is None or mark(entry) in self.by_mark:
+        if (proposal := self.by_id.get(entry.name) or self.by_id.get(entry.id)) is None or mark(entry) in self.by_mark:
             return proposal and self.by_mark[mark(entry)]
         is_about_it = set(stems(proposal.object)[-1:]) <= set(stems(entry.text))
         return proposal if is_about_it and not particulars.differ(proposal.text, entry.text) else None

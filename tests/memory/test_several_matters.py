@@ -98,3 +98,26 @@ def test_the_owners_cues_and_places_replace_the_models_and_survive_a_rebuild(mem
 )
 def test_a_pasted_list_is_a_note_a_line(pasted, texts):
     assert [one.text for one in read_typed(pasted).notes] == texts
+
+
+class Renewed(Halving):
+    signature = "rules #2"
+
+
+def test_a_memory_that_an_earlier_reader_read_is_read_again_with_its_decisions(tmp_path):
+    tell(old := new_memory(tmp_path), note(BOTH, 5, id="n"), note("Mend the lamp and Mend the fan", 4, id="c"))
+    old.decide(["c"], False, NOW)
+    new = new_memory(tmp_path, extractor=Renewed())
+    tell(new, note("Walked the dog"))
+    assert (new.renew(), new.renew(), open_texts(new)) == (True, False, ["Mend the tap", "Mend the gate"])
+
+
+def test_a_reading_that_was_interrupted_is_finished_by_the_next_command(tmp_path):
+    class Killed(Renewed):
+        def extract(self, entries, vectors):
+            raise KeyboardInterrupt
+
+    tell(new_memory(tmp_path), note(BOTH, 5))
+    with pytest.raises(KeyboardInterrupt):
+        new_memory(tmp_path, extractor=Killed()).renew()
+    assert (new := new_memory(tmp_path, extractor=Renewed())).renew() and len(open_texts(new)) == 2
