@@ -5,6 +5,7 @@ python -m eval.serve_load CLIP "A NOTE ABOUT SOMETHING IN IT" [--clients 20] [--
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,8 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Load:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, token: str) -> None:
+        self._headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
         self._url, self.delays = url, defaultdict[str, list[float]](list)
         self.errors: list[str] = []
         self.written: list[str] = []
@@ -30,7 +32,7 @@ class Load:
     def ask(self, name: str, path: str, body: Any = None) -> Any:
         data = json.dumps(body).encode() if isinstance(body, dict) else body
         request, start = (
-            urllib.request.Request(self._url + path, data, {"Content-Type": "application/json"}),
+            urllib.request.Request(self._url + path, data, self._headers),
             time.monotonic(),
         )
         try:
@@ -82,7 +84,9 @@ def main() -> None:
         ) as server:
             try:
                 assert server.stdout
-                load = Load(json.loads(server.stdout.readline())["url"])
+                printed = json.loads(server.stdout.readline())
+                token = Path(file).read_text() if (file := printed["token_file"]) else os.environ["MEMOPRO_TOKEN"]
+                load = Load(printed["url"], token.strip())
                 load.ask("note", "/api/notes", {"text": args.note})
                 load.watch(args.clip)  # loads the models
                 load.delays.clear()

@@ -8,13 +8,14 @@ import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
+from pathlib import Path
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Client:
-    def __init__(self, url, **headers):
-        self.url, self.headers = url, headers
+    def __init__(self, url, token=None):
+        self.url, self.token, self.headers = url, token, {"Authorization": f"Bearer {token}"} if token else {}
 
     def open(self, method, path, body=None, **headers):
         if isinstance(body, dict):
@@ -47,8 +48,10 @@ def serving(*options, **variables):
     command = [sys.executable, "-m", "memopro", "serve", "--port", "0", "--json", *map(str, options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | variables) as process:
         try:
-            client = Client(json.loads(process.stdout.readline())["url"])
-            client.process = process
+            printed = json.loads(process.stdout.readline())
+            file = printed.get("token_file")
+            client = Client(printed["url"], Path(file).read_text().strip() if file else variables.get("MEMOPRO_TOKEN"))
+            client.process, client.printed = process, printed
             yield client
         finally:
             process.terminate()

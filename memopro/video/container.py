@@ -3,7 +3,9 @@
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 from av.container import InputContainer
@@ -22,9 +24,25 @@ PASS_A_VIDEO = "Pass a video file, such as an MP4, MOV, MKV or WebM."
 COPY_AGAIN = "Copy or export it again."
 
 
+@dataclass(frozen=True)
+class Nameless:
+    """An open file that is in no folder, for one reader at a time. `label` stands for its path in messages."""
+
+    label: str
+    file: BinaryIO
+
+    def __str__(self) -> str:
+        return self.label
+
+    def rewound(self) -> BinaryIO:
+        self.file.seek(0)
+        return self.file
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    head = _first_bytes(path)
+def opened(path: Path | Nameless) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    if not (head := path.rewound().read(8) if isinstance(path, Nameless) else _first_bytes(path)):
+        raise InputError(f"{path} is empty. {COPY_AGAIN}")
     try:
         container = open_locally(path)
     except av.FFmpegError as error:
@@ -48,26 +66,26 @@ def _first_bytes(path: Path) -> bytes:
         if not stat.S_ISREG(mode):
             raise InputError(f"{path} is a pipe or a device. Save the video to a file and pass that.")
         with path.open("rb") as file:
-            head = file.read(8)
+            return file.read(8)
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist. Pass the path of a video file on this machine.") from error
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
-    if not head:
-        raise InputError(f"{path} is empty. {COPY_AGAIN}")
-    return head
 
 
-def open_locally(path: Path) -> InputContainer:
-    # The prefix keeps a name like "take:2.mp4" from being read as a protocol; the whitelist binds playlists too.
-    name, options = f"file:{path.absolute()}", {"protocol_whitelist": "file"}
+def open_locally(path: Path | Nameless) -> InputContainer:
+    def name() -> str | BinaryIO:
+        # The prefix keeps a name like "take:2.mp4" from being read as a protocol.
+        return path.rewound() if isinstance(path, Nameless) else f"file:{path.absolute()}"
+
+    options = {"protocol_whitelist": "none" if isinstance(path, Nameless) else "file"}  # it binds playlists too
     try:
-        return av.open(name, container_options=options)
+        return av.open(name(), "r", container_options=options)
     except UnicodeDecodeError:  # older cameras write tags that are not UTF-8; PyAV 19 copes, and drops this option
-        return av.open(name, container_options=options, metadata_errors="ignore")
+        return av.open(name(), "r", container_options=options, metadata_errors="ignore")
 
 
-def _main_video(path: Path, container: InputContainer) -> av.VideoStream:
+def _main_video(path: Path | Nameless, container: InputContainer) -> av.VideoStream:
     videos = [video for video in container.streams.video if not video.disposition & Disposition.attached_pic]
     if not videos and container.streams.audio:
         raise InputError(f"{path} has sound but no video. {PASS_A_VIDEO}")

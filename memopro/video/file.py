@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from memopro.errors import InputError
 from memopro.video.clock import Clock
-from memopro.video.container import COPY_AGAIN, opened
+from memopro.video.container import COPY_AGAIN, Nameless, opened
 from memopro.video.frames import Frame
 from memopro.video.packets import CutShortError, video_packets
 from memopro.video.picture import picture
@@ -21,7 +21,7 @@ from memopro.video.seconds import Shown, one_a_second
 class VideoFile:
     """A local video. A bad file is refused here, before any model has been loaded for it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | Nameless) -> None:
         self.path = path
         with opened(path) as (container, video):
             self.duration = _declared_duration(container, video)
@@ -48,7 +48,9 @@ def began_at(path: Path) -> datetime:
         return datetime.fromtimestamp(int(path.stat().st_mtime - (_declared_duration(container, video) or 0)))
 
 
-def shown_frames(path: Path, container: InputContainer, video: av.VideoStream) -> Iterator[Shown[av.VideoFrame]]:
+def shown_frames(
+    path: Path | Nameless, container: InputContainer, video: av.VideoStream
+) -> Iterator[Shown[av.VideoFrame]]:
     """Every frame with its true time. Raises InputError if the file breaks, or has no frame at all."""
     clock = Clock(container, video)
     no_show_times = container.format.name == "avi"  # FFmpeg's guesses at them come out of order

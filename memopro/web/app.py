@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -12,7 +12,8 @@ from starlette.requests import ClientDisconnect
 
 from memopro.errors import InputError, MemoproError, ModelError
 from memopro.web import inbox_routes, memory_routes, notebook_routes, voice_routes, watch_routes
-from memopro.web.guard import Access, Guard
+from memopro.web.access import Access
+from memopro.web.guard import Guard
 from memopro.web.home import Home
 
 
@@ -22,6 +23,12 @@ def make_app(home: Home, access: Access) -> Guard:
         title="memopro", version=version("memopro"), openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
     )
     app.state.home = home
+
+    @app.post("/api/session", tags=["access"])
+    async def session(request: Request, response: Response) -> dict[str, str]:
+        """For the page: exchanges the token for a cookie, and the proof to send with it."""
+        return {"proof": access.begin_session(request, response)}
+
     for routes in (watch_routes, inbox_routes, memory_routes, notebook_routes, voice_routes):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))

@@ -1,18 +1,16 @@
 """Stands before every route: who may ask, how often and how much, and what a browser may do with the answer."""
 
-import ipaddress
-import secrets
-from collections.abc import Collection
-from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memopro.web import limits
+from memopro.web.access import Access, ip_address, is_loopback
 from memopro.web.refusals import Allowance, RefusedError
 
 _HEADERS = {
@@ -28,28 +26,17 @@ _HEADERS = {
 _BODIES = {"/video": limits.MAX_VIDEO_BYTES, "/frames": limits.MAX_FRAME_BYTES, "/sound": limits.MAX_SOUND_BYTES}
 
 
-@dataclass(frozen=True)
-class Access:
-    token: str | None = None
-    names: Collection[str] = ()
-    """Host names to answer to, besides localhost."""
-
-
-def is_loopback(host: str) -> bool:
-    return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
-
-
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
-        self._requests = lru_cache(1024)(lambda client: Allowance(limits.REQUESTS_A_SECOND, limits.REQUEST_BURST))
+        self._requests = lru_cache(1024)(lambda asker: Allowance(limits.REQUESTS_A_SECOND, limits.REQUEST_BURST))
         self._guesses = lru_cache(1024)(
             lambda client: Allowance(limits.WRONG_TOKENS_A_SECOND, limits.WRONG_TOKEN_BURST)
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
+        if scope["type"] != "http":  # no route takes a WebSocket, and none may get past the checks
+            await send({"type": "websocket.close"})
             return
 
         async def sending(message: Message) -> None:
@@ -59,16 +46,19 @@ class Guard:
 
         most = next((size for end, size in _BODIES.items() if _is_upload(scope, end)), limits.MAX_JSON_BYTES)
         try:
-            self._check(scope, Headers(scope=scope), most)
+            self._check(HTTPConnection(scope), most)
         except RefusedError as error:
             headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}.get(error.status)
             await JSONResponse({"error": str(error)}, error.status, headers)(scope, receive, sending)
         else:
             await self._app(scope, _capped(receive, most), sending)
 
-    def _check(self, scope: Scope, headers: Headers, most: int) -> None:
+    def _check(self, request: HTTPConnection, most: int) -> None:
+        scope, headers = request.scope, request.headers
         client, host = (scope.get("client") or ("",))[0], headers.get("host", "")
-        if not self._requests(client).take():
+        # A machine's users share one address, and a stranger among them must not use up the owner's requests.
+        is_owner = self._access.has_session(request) or (self._access.has_token(request) and not self._access.is_chosen)
+        if not self._requests((client, is_owner)).take():
             raise RefusedError(429, f"That is over {limits.REQUESTS_A_SECOND} requests a second. Slow down.")
         if not self._answers_to(host):
             raise RefusedError(403, "This server does not answer to that name. Start it with --allow-host NAME.")
@@ -80,7 +70,7 @@ class Guard:
             "same-site",
         ):
             raise RefusedError(403, "Another site's page may not use this server. Open memopro's own page.")
-        self._check_token(client, headers.get("authorization", ""))
+        self._check_owner(client, request)
         if (length := headers.get("content-length", "0")).isdecimal() and int(length[:20]) > most:
             raise RefusedError(413, _too_large(most))
 
@@ -90,17 +80,22 @@ class Guard:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
             return False
-        return is_loopback(name) or name in self._access.names or bool(self._access.token and _address(name))
+        return is_loopback(name) or name in self._access.names or bool(ip_address(name))
 
-    def _check_token(self, client: str, given: str) -> None:
-        if not self._access.token:
+    def _check_owner(self, client: str, request: HTTPConnection) -> None:
+        if self._access.has_session(request):
             return
-        if not self._guesses(client).has_room():
+        is_guess = self._access.is_chosen and "authorization" in request.headers
+        if is_guess and not self._guesses(client).has_room():
             raise RefusedError(429, "Too many wrong tokens came from this address. Wait a minute.")
-        if not secrets.compare_digest(given.encode(), f"Bearer {self._access.token}".encode()):
-            if given:
+        if not self._access.has_token(request):
+            if is_guess:
                 self._guesses(client).take()
-            raise RefusedError(401, "This server needs its token. Send it as Authorization: Bearer TOKEN.")
+            raise RefusedError(
+                401,
+                "This server needs its token, as Authorization: Bearer TOKEN. It is in the address that memopro serve "
+                "printed and in serve-PORT.token in the memory's folder, or else it is $MEMOPRO_TOKEN.",
+            )
 
 
 def _is_upload(scope: Scope, end: str) -> bool:
@@ -123,10 +118,3 @@ def _capped(receive: Receive, most: int) -> Receive:
 
 def _too_large(most: int) -> str:
     return f"The request is over {most:,} bytes. Send less."
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None

@@ -1,12 +1,9 @@
 """All that one server holds: a memory, its inbox, its watches, and the work that goes on between requests."""
 
 import logging
-import shutil
-import tempfile
 import threading
 import time
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -34,7 +31,6 @@ class Home:
         self.inbox, self.finder = assembly.inbox(memory), assembly.finder(memory)
         self.notes, self.watches = Notes(memory), Watches(memory)
         self.conversations = Conversations(assembly, memory)
-        self.uploads = Path(tempfile.mkdtemp(prefix="memopro-"))  # its owner's alone
         self.searching = threading.Semaphore(2)  # more would only take the cores from a watch
         memory.on_forget.append(self.watches.forget)
         self._revision, self._looked, self._complaint = memory.store.revision(), -float("inf"), ""
@@ -49,7 +45,6 @@ class Home:
         self.conversations.close()
         self.notes.close()
         self.inbox.record.close()
-        shutil.rmtree(self.uploads, ignore_errors=True)
 
     def _look_around(self) -> bool:
         """Another process may have written, and a loop may have fallen due."""

@@ -1,37 +1,18 @@
 """Binds the port and runs the server."""
 
-import os
 import socket
 import ssl
-from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
 
 import uvicorn
 
 from memopro.errors import InputError
-from memopro.web import limits
+from memopro.web.access import Access
 from memopro.web.app import make_app
-from memopro.web.guard import Access, is_loopback
 from memopro.web.home import Home
 
-TOKEN_VARIABLE = "MEMOPRO_TOKEN"
 _CLOSING_S = 3
-
-
-def access_for(host: str, names: Sequence[str]) -> Access:
-    """Another name means a proxy or another machine, so it needs the token too."""
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if token and not (len(token) >= limits.MIN_TOKEN_CHARS and token.isascii() and token.isprintable()):
-        raise InputError(
-            f"{TOKEN_VARIABLE} must have {limits.MIN_TOKEN_CHARS} or more plain characters. Make it longer."
-        )
-    if not token and (names or not is_loopback(host)):
-        raise InputError(
-            f"Other machines could read your notes. Set a token: export {TOKEN_VARIABLE}=$(openssl rand -hex 16)"
-        )
-    own = [] if is_loopback(host) else [host, socket.gethostname(), f"{socket.gethostname()}.local"]
-    return Access(token or None, {name.lower() for name in (*names, *own)})
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,10 +1,10 @@
 """Videos and frames in, moments and reminders out."""
 
 import re
-import secrets
+import tempfile
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -13,12 +13,14 @@ from fastapi.responses import StreamingResponse
 from memopro.config.sections import Mode
 from memopro.errors import InputError, MemoproError
 from memopro.memory.readers.text import clean
+from memopro.video.container import Nameless
+from memopro.video.file import VideoFile
 from memopro.video.live import Live
 from memopro.video.sent import SentFrames
-from memopro.video.source import Unhurried, open_video
+from memopro.video.source import Unhurried
 from memopro.web import limits
 from memopro.web.bodies import raw
-from memopro.web.home import AtHome, Home
+from memopro.web.home import AtHome
 from memopro.web.refusals import RefusedError
 from memopro.web.watches import Watch
 
@@ -33,16 +35,16 @@ _PLAYLIST = re.compile(rb"\s*(\xef\xbb\xbf)?(#EXTM3U|ffconcat|<\?xml|<MPD)", re.
 async def watch_video(
     request: Request, home: AtHome, name: Name = "video", mode: Mode | None = None, again: bool = False
 ) -> dict[str, Any]:
-    """Watch the video that is the body, frame by frame. The file is deleted afterwards."""
+    """Watch the video that is the body, frame by frame. Nothing of it is left afterwards."""
     home.watches.check_room()
-    path, watch = home.uploads / secrets.token_hex(8), Watch(clean(name), home.events)
-    try:
-        await _receive(request, path)
-        source = await run_in_threadpool(_opened, home, path, watch.name)
-        home.watches.start(watch, home.assembly.in_mode(mode), lambda: source, again, partial(path.unlink, True))
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+    watch = Watch(clean(name), home.events)
+    with ExitStack() as stack:
+        # It has no name, so the system frees it however this process ends.
+        file = stack.enter_context(tempfile.TemporaryFile())
+        await _receive(request, file)
+        source = await run_in_threadpool(_opened, Nameless(watch.name, file))
+        home.watches.start(watch, home.assembly.in_mode(mode), lambda: source, again, file.close)
+        stack.pop_all()
     return watch.to_json()
 
 
@@ -99,20 +101,16 @@ async def events(home: AtHome) -> StreamingResponse:
     return StreamingResponse(home.events.listen(), media_type="text/event-stream")
 
 
-async def _receive(request: Request, path: Path) -> None:
+async def _receive(request: Request, file: BinaryIO) -> None:
     try:
-        with path.open("wb") as file:
-            async for chunk in request.stream():
-                await run_in_threadpool(file.write, chunk)
+        async for chunk in request.stream():
+            await run_in_threadpool(file.write, chunk)
+        file.flush()
     except OSError as error:
         raise MemoproError(f"The video could not be kept ({error.strerror}). Free some space.") from None
 
 
-def _opened(home: Home, path: Path, name: str) -> Unhurried:
-    with path.open("rb") as file:
-        if _PLAYLIST.match(file.read(256)):
-            raise InputError(f"{name} is a playlist. Send the video itself.")
-    try:
-        return Unhurried(name, open_video(path, home.assembly.config.video.reader), float("inf"))
-    except InputError as error:
-        raise InputError(str(error).replace(str(path), name)) from None
+def _opened(upload: Nameless) -> Unhurried:
+    if _PLAYLIST.match(upload.rewound().read(256)):
+        raise InputError(f"{upload} is a playlist. Send the video itself.")
+    return Unhurried(upload.label, VideoFile(upload), float("inf"))

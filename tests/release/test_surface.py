@@ -23,8 +23,8 @@ from memopro.memory.persona import Node
 from memopro.memory.retrievers import Hit
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.voice.turn import Turn, to_json
+from memopro.web.access import Access
 from memopro.web.app import make_app
-from memopro.web.guard import Access
 
 PINNED = Path(__file__).with_name("surface.txt").read_text().splitlines()
 # The documented attributes of what the API returns.

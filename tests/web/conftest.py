@@ -10,7 +10,7 @@ from served import Client
 
 from memopro import Config
 from memopro.assembly import Assembly
-from memopro.web.guard import Access
+from memopro.web.access import Access
 from memopro.web.home import Home
 from memopro.web.serving import Server, listen
 
@@ -22,18 +22,24 @@ def profile(tmp_path):
 
 
 @pytest.fixture
-def serve(profile, tmp_path):
-    """The real server in a thread, with every model behind a mock."""
+def serve(profile, tmp_path, request):
+    """The real server in a thread, with every model behind a mock.
+
+    Unless a test chooses the token, its `page` is let in. `test_access.py` has the way in that a user takes.
+    """
 
     @contextmanager
     def running(token=None, **settings):
         assembly = Assembly(Config.load(profile, settings))
         notebook = assembly.notebook(assembly.memory(tmp_path / "m"))
         with listen("127.0.0.1", 0) as listener, closing(Home(assembly, notebook)) as home:
-            server = Server(home, Access(token))
+            access = Access(token, is_chosen=True) if token else Access()
+            server = Server(home, access)
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
-            client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
+            client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}", access.token)
+            if not token and "page" in request.fixturenames:
+                request.getfixturevalue("page").set_extra_http_headers(client.headers)
             client.home = home
             try:
                 yield client

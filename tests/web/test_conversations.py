@@ -49,7 +49,7 @@ def test_the_browsers_microphone_is_heard_and_a_feeling_can_be_deleted(browser, 
     (tmp_path / "said.wav").write_bytes(encoded(say("The tap drips.", "en-us", pause_s=2), "pcm_s16le", "wav"))
     expect.set_options(timeout=60_000)
     with closing(browser.with_options(f"--use-file-for-fake-audio-capture={tmp_path / 'said.wav'}")) as own:
-        (page := own.new_page()).goto(f"{client.url}/#listen")
+        (page := own.new_page(extra_http_headers=client.headers)).goto(f"{client.url}/#listen")
         page.get_by_role("button", name="Use the microphone").click()
         expect(page.locator("#turns")).to_contain_text("opened a loop")
         page.get_by_role("button", name="Stop listening").click()

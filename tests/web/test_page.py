@@ -67,9 +67,9 @@ def test_the_browsers_camera_is_watched_on_a_phone_behind_a_token(page, serve):
     with serve("0123456789abcdef") as client:
         page.set_viewport_size({"width": 360, "height": 740})
         page.goto(client.url)
-        page.locator("dialog input").fill("0123456789abcdef")
+        page.locator("#token").fill("0123456789abcdef")
         page.keyboard.press("Enter")
-        expect(page.locator("dialog")).to_be_hidden()
+        expect(page.locator("#locked")).to_be_hidden()
         add_note(page, "The tap drips " + "x" * 200)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_role("link", name="Watch").click()

@@ -1,18 +1,19 @@
-// Requests and the stream of events. The token lives in this tab alone, and travels in a header.
+// Requests and the stream of events.
 
-import { $, ask, el } from "./dom.js";
-
-let asking;
+import { $ } from "./dom.js";
+import { arrived, proof, unlock } from "./session.js";
 
 async function send(method, path, body) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  await arrived;
+  const sent = proof();
+  const headers = { "X-Memopro-Proof": sent };
   const isJson = body && !(body instanceof Blob);
   if (isJson) headers["Content-Type"] = "application/json";
   const response = await fetch(`api/${path}`, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
     throw new Error("The server cannot be reached. Check that memopro serve is running.");
   });
-  if (response.status === 401 && (token !== sessionStorage.getItem("token") || (await askForToken(token)))) {
+  if (response.status === 401) {
+    if (sent === proof()) await unlock();
     return send(method, path, body);
   }
   if (!response.ok) {
@@ -20,13 +21,6 @@ async function send(method, path, body) {
     throw Object.assign(new Error(answer.error ?? `The server answered ${response.status}.`), { status: response.status });
   }
   return response;
-}
-
-function askForToken(wrong) {
-  const field = el("input", { type: "password", required: "", pattern: "[ -~]+", "aria-labelledby": "question" });
-  const title = wrong ? "That token is wrong. Enter MEMOPRO_TOKEN." : "Enter this server's MEMOPRO_TOKEN.";
-  asking ??= ask(title, field, "Unlock", (token) => sessionStorage.setItem("token", token.trim())).finally(() => (asking = null));
-  return asking;
 }
 
 export const api = async (method, path, body) => (await send(method, path, body)).json();
@@ -47,8 +41,8 @@ export async function listen() {
         text = blocks.pop();
         blocks.forEach(dispatch);
       }
-    } catch (error) {
-      $("offline").hidden = error.status === 401;
+    } catch {
+      $("offline").hidden = false;
     }
     await new Promise((resolve) => setTimeout(resolve, 2000));
   }
