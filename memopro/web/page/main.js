@@ -24,6 +24,10 @@ function show(event) {
   views[chosen].refresh(rest.join("/"));
 }
 
+// A browser would leave the page to show a file that is dropped on it, and so end the camera's watch.
+for (const kind of ["dragover", "drop"]) {
+  addEventListener(kind, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
 addEventListener("hashchange", show);
 show();
 listen();

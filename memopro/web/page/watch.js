@@ -110,18 +110,22 @@ function clearVideo() {
   video.hidden = true;
 }
 
+// The running watch ends only once the server has taken the new one, so a wrong file costs nothing.
 async function start(path, body) {
-  if (isRunning() && watch.id === startedHere) await stop(); // another device's watch goes on
-  clearVideo();
   $("progress").textContent = body ? "Sending the video…" : "Starting…";
-  try {
-    begin(await api("POST", path, body));
-    startedHere = watch.id;
-  } catch (error) {
-    $("progress").textContent = error.message;
-    $("progress").classList.add("error");
+  const started = await api("POST", path, body).catch((error) => {
+    if (isRunning()) update(watch);
+    else {
+      $("progress").textContent = error.message;
+      $("progress").classList.add("error");
+    }
     throw error;
-  }
+  });
+  const replaced = isRunning() && watch.id === startedHere && watch.id; // another device's watch goes on
+  clearVideo();
+  begin(started);
+  startedHere = started.id;
+  if (replaced) await api("DELETE", `watches/${replaced}`).catch((error) => toast(error.message, true));
 }
 
 async function watchFile(file) {
