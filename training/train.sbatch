@@ -20,6 +20,10 @@ set -euo pipefail
 # From Slurm 22.05 to 23.11, srun does not inherit --cpus-per-task, and would bind a node's work to one CPU.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 
+# The rollout and judge servers answer only to this job's tasks.
+MEMOPRO_JOB_KEY=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
+export MEMOPRO_JOB_KEY
+
 # shellcheck disable=SC2016 # each task expands its own variables
 MEMOPRO_HOSTS=$(srun bash -c 'echo "$SLURM_PROCID $(hostname)"' | sort -n | cut -d' ' -f2 | paste -sd,)
 export MEMOPRO_HOSTS

@@ -21,6 +21,7 @@ from memopro.rl.logs import Replies
 from memopro.rl.policy import Policy
 from memopro.rl.recipe import Recipe
 from memopro.rl.reward import Reward, Rollout, all_wrong
+from memopro.rl.rollout_client import keyed
 from memopro.rl.sft import reply_tokens
 from memopro.rl.state_files import States
 from memopro.rl.states import State
@@ -70,14 +71,15 @@ class Grpo(GRPOTrainer):  # type: ignore[misc]
         self._states, self._order, self._reward, self._encoder = states, order, reward, policy.encoder
         self._settings, self._annotated = recipe.grpo, recipe.sft.wording == "annotated"
         self._replies, rows = Replies(arguments), datasets.Dataset.from_dict({"state": list(range(len(order)))})
-        super().__init__(
-            policy.model,
-            self.content,
-            arguments,
-            rows.with_transform(_Prompts(states, order, policy.encoder)),
-            processing_class=policy.encoder.processor,
-            callbacks=callbacks,
-        )
+        with keyed():
+            super().__init__(
+                policy.model,
+                self.content,
+                arguments,
+                rows.with_transform(_Prompts(states, order, policy.encoder)),
+                processing_class=policy.encoder.processor,
+                callbacks=callbacks,
+            )
 
     def content(self, state: list[int], completion_ids: list[list[int]], log_metric: Any, **_: Any) -> list[Any]:
         """One function, since TRL drops a sample only if every function gives None."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import subprocess
 import time
 import urllib.request
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from memopro.errors import InputError, MemoproError
+from memopro.rl.door import KEY_VARIABLE
 from memopro.rl.plan import Command, Plan
 
 log = logging.getLogger(__name__)
@@ -23,14 +25,15 @@ def launch(plan: Plan, node: int, is_finished: Callable[[], bool]) -> None:
             f"The recipe needs {len(plan.hosts)} nodes. Submit training/train.sbatch, or run this on each node with "
             "MEMOPRO_HOSTS set to their names and MEMOPRO_NODE to its own number."
         )
+    key = _key(plan)
     own = [command for command in plan.commands() if command.node == node]
     with ExitStack() as stack:
-        servers = [(command, stack.enter_context(_running(command))) for command in own if command.health]
+        servers = [(command, stack.enter_context(_running(command, key))) for command in own if command.health]
         if training := [command for command in own if not command.health]:
             for server in plan.servers():
                 log.info("Waiting for the %s server.", server.role)
                 _wait(lambda server=server: _is_ready(server), servers, _STARTING_S)  # type: ignore[misc]
-            process = stack.enter_context(_running(training[0]))
+            process = stack.enter_context(_running(training[0], key))
             _wait(lambda: process.poll() is not None, servers)
             if process.returncode:
                 raise MemoproError("Training stopped: its log is above. Run this again to resume.")
@@ -38,12 +41,24 @@ def launch(plan: Plan, node: int, is_finished: Callable[[], bool]) -> None:
             _wait(is_finished, servers)
 
 
+def _key(plan: Plan) -> dict[str, str]:
+    """It travels in the environment alone: other users can read a command line, and a log."""
+    if not plan.servers() or os.environ.get(KEY_VARIABLE, "").strip():
+        return {}
+    if len(plan.hosts) > 1:
+        raise InputError(
+            f"The job's servers need a key. Submit training/train.sbatch, or set {KEY_VARIABLE} to one secret on "
+            "every node."
+        )
+    return {KEY_VARIABLE: secrets.token_hex(24)}
+
+
 @contextmanager
-def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
+def _running(command: Command, key: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
     log.info("Starting: %s", command)
     try:
         # Only the launcher's own last line is a result.
-        process = subprocess.Popen(command.argv, env=os.environ | command.variables, stdout=2)
+        process = subprocess.Popen(command.argv, env=os.environ | command.variables | key, stdout=2)
     except OSError as error:
         raise MemoproError(f"The {command.role} process cannot be started ({error.strerror}). Try again.") from None
     try:

@@ -11,6 +11,7 @@ from pathlib import Path
 from memopro.config.profiles import named_file
 from memopro.errors import InputError
 from memopro.files import shipped
+from memopro.rl import door
 from memopro.rl.recipe import Recipe
 
 LOOPBACK = "127.0.0.1"
@@ -82,10 +83,12 @@ class Plan:
         argv = [
             *(sys.executable, "-m", "vllm.entrypoints.cli.main", "serve", model),
             *("--host", self.hosts[-1], "--port", str(self.ports[role])),
+            *("--middleware", f"{door.__name__}.{door.Door.__name__}"),
             *("--max-num-seqs", "64"),  # with its default, a hybrid model runs out of state cache and will not start
             *("--tensor-parallel-size", str(count), "--limit-mm-per-prompt", json.dumps({"image": 64}), *options),
         ]
-        return Command(role, len(self.hosts) - 1, argv, self._gpus(first, count), f"{self._address(role)}/health")
+        variables = self._gpus(first, count) | {"VLLM_HOST_IP": LOOPBACK}  # its own workers are all on this node
+        return Command(role, len(self.hosts) - 1, argv, variables, f"{self._address(role)}/health")
 
     def _training(self, node: int) -> Command:
         launch, program = self._launch, ["-m", "memopro", *self._train, *self._addresses()]
@@ -119,6 +122,7 @@ class Plan:
             settings.append(f"recipe.grpo.trainer.vllm_group_port={self.ports['weights']}")
         if self._serves and self._launch.judge_gpus:
             settings.append(f"models.{self._judge[0]}.url={self._address('judge')}/v1")
+            settings.append(f"models.{self._judge[0]}.key_variable={door.KEY_VARIABLE}")
         return [word for setting in settings for word in ("--set", setting)]
 
     def _address(self, role: str) -> str:
