@@ -19,7 +19,7 @@ def shipped(folder: str) -> Path:
 
 def make_folder(path: Path) -> None:
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        path.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{path} cannot be made ({error.strerror}). Choose another folder.") from error
 
@@ -42,6 +42,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     in_place = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout, which must stay
     with _explained(path) if in_place else replacing(path) as target:
+        if not target.exists():
+            target.touch(0o600)  # results quote the wearer's notes
         target.write_bytes(data)
 
 

@@ -119,7 +119,8 @@ def demo(
         film, diary = (keep or Path(scratch)) / "demo-walk.mp4", (keep or Path(scratch)) / "demo-diary.md"
         try:
             film.parent.mkdir(parents=True, exist_ok=True)
-            write_diary(diary, date.today())
+            if not diary.exists():  # it is kept to be edited
+                write_diary(diary, date.today())
             write_film(film)
         except OSError as error:
             raise InputError(

@@ -55,6 +55,7 @@ class Journal:
             self._rows[row["key"]] = row
             try:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._path.touch(0o600)  # replies quote the wearer's notes
                 with self._path.open("ab", buffering=0) as file:
                     file.write(b"\n" + json.dumps(row).encode())  # the break comes first, to end any broken line
             except OSError as error:

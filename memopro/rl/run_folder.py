@@ -35,6 +35,8 @@ class RunFolder:
 
     def claim(self) -> None:
         make_folder(self.path)
+        if not record_of(self.path):
+            self.path.chmod(0o700)  # its logs quote the wearer's notes
         self._record(None)
 
     def last_checkpoint(self, before: int = -1) -> Path | None:

@@ -71,6 +71,7 @@ def claim(folder: Path) -> None:
         raise InputError(f"{folder} already holds states. Give --out another folder, or delete that one.")
     if others := sorted({path.name for path in folder.iterdir()} - _OWN):
         raise InputError(f"{folder} holds other files, such as {others[0]}. Give --out an empty folder.")
+    folder.chmod(0o700)  # states hold frames and notes
 
 
 def are_from(folder: Path, uids: str) -> bool:

@@ -61,6 +61,8 @@ def claimed(out: Path) -> Iterator[None]:
     lock = FileLock(out / ".lock")
     try:
         out.mkdir(parents=True, exist_ok=True)
+        if not any(out.iterdir()):
+            out.chmod(0o700)  # a set holds footage and notes
         lock.acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another memopro is writing {out}. Wait for it, or give --out another folder.") from None
