@@ -19,11 +19,8 @@ class Client:
 
 def connect(settings: ModelSettings, key: str) -> Client:
     sdk = import_module("anthropic" if settings.server == "anthropic" else "openai")
-    # Frames go to the configured address only: no redirects, and no proxy for local plain HTTP.
-    address = urlsplit(settings.url)
-    plain = (
-        address.hostname in ("localhost", "127.0.0.1", "::1") and address.scheme == "http"
-    )  # no certificates to load
+    # Frames go to the configured address only: no redirects, and no proxy for plain HTTP, which it could read.
+    plain = urlsplit(settings.url).scheme == "http"  # and there are no certificates to load
     options = {
         "max_retries": 0,
         "http_client": sdk.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain),

@@ -198,8 +198,11 @@ def test_the_key_is_in_no_debug_log(caplog):
     assert caplog.text and KEY not in caplog.text
 
 
-def test_a_server_on_this_machine_is_not_reached_through_a_proxy(monkeypatch):
+def test_plain_http_never_goes_through_a_proxy(monkeypatch):
     with MockServer("direct") as mock, MockServer("proxied") as proxy:
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
         monkeypatch.setenv("no_proxy", "")
         assert ask(mock.url) == "direct"
+        assert (
+            ask(mock.url.replace("127.0.0.1", "127.1")) == "direct"
+        )  # the same mock, by a name that is not localhost's
