@@ -124,4 +124,4 @@ oracle:
 
 judge:
   kind: nli # reads the text alone; or llm: `model` also sees the frames
-  model: main
+  model: null # main, unless that is the model under test: then the nli judge. A name is obeyed.

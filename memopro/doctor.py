@@ -36,7 +36,7 @@ def examine(assembly: Assembly, everything: bool = False) -> Iterator[Finding]:
         roles_of.setdefault(settings, []).append(role)
     config = assembly.config
     for role in ("assistant", "diary", *["judge"] * (config.judge.kind == "llm")):
-        roles_of.setdefault(config.models[getattr(config, role).model], [role])
+        roles_of.setdefault(config.models[getattr(config, role).model or config.judge.chat], [role])
     others = [(config.nli, ["nli"]), *[(config.voice.recogniser, ["recogniser"])] * has_voice_extra()]
     for settings, roles in [*roles_of.items(), *others * everything]:
         with metered() as cost:

@@ -28,11 +28,14 @@ def sensible(body):
     return next((answer for sign, answer in answers.items() if sign in text), "tap")
 
 
-def served_profile(folder, url, extends="vllm"):
+def served_profile(folder, url, extends="vllm", judge="umpire"):
     models = {
         "models": {"main": {"url": url, "retries": 0}},
         "memory": {"embedder": {"name": "words", "url": url, "retries": 0}},
     }
+    if judge:
+        models["models"]["judge"] = {"name": judge, "url": url, "server": "vllm", "retries": 0}
+        models["judge"] = {"model": "judge"}
     (folder / "mock.yaml").write_text(yaml.safe_dump({"extends": extends, **models}))
     return folder / "mock.yaml"
 

@@ -63,6 +63,7 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests: list[Request] = []
+        self.cards: list[dict[str, Any]] = []  # listed under /models, and Ollama's /api/ps
         self.closing = threading.Event()
         self._script = script
         self._lock = threading.Lock()
@@ -87,6 +88,11 @@ class MockServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: MockServer
+
+    def do_GET(self) -> None:
+        self._send(
+            Response({"/v1/models": {"data": self.server.cards}, "/api/ps": {"models": self.server.cards}}[self.path])
+        )
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -8,10 +8,12 @@ from datetime import datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from weakref import WeakValueDictionary
 
 from memopro.agent.step import Decision
 from memopro.assembly import MEMORY_ROLES, Assembly
+from memopro.config.models import EmbedderSettings, ModelSettings
 from memopro.files import file_digest, write_whole
 from memopro.memory.entry import Source
 from memopro.memory.indexer import Progress
@@ -56,15 +58,15 @@ class Cache:
 
             yield decided
 
-    def _memory_folder(self, assembly: Assembly, history: Path) -> Path:
-        models = {role: identity(model) for role, model in assembly.roles().items() if role in MEMORY_ROLES}
+    def _memory_folder(self, assembly: Assembly, history: Path, copy: str) -> Path:
+        models = memory_models(assembly)
         built_from = [self.digest(history), models, assembly.config.memory.ledger, release("memory", "models")]
-        return self._folder / "memories" / digest(built_from)
+        return self._folder / "memories" / (digest(built_from) + copy)
 
     @contextmanager
-    def memory(self, assembly: Assembly, history: Path, progress: Progress) -> Iterator[Memory]:
-        """Remembering is incremental, so a build that was stopped carries on."""
-        folder = self._memory_folder(assembly, history) if reads_history(assembly) else None
+    def memory(self, assembly: Assembly, history: Path, progress: Progress, copy: str = "") -> Iterator[Memory]:
+        """Remembering is incremental, so a build that was stopped carries on. Each `copy` has files of its own."""
+        folder = self._memory_folder(assembly, history, copy) if reads_history(assembly) else None
         memory = assembly.memory(folder)
         with closing(memory.store):
             if folder and not (folder / "built").exists():
@@ -79,6 +81,15 @@ def release(*parts: str) -> str:
     folders = [Path(__file__).parent.parent / part for part in parts]
     files = [path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix in _SHAPING]
     return f"{version('memopro')}+{digest([file_digest(path) for path in files])[:8]}"
+
+
+def known(assembly: Assembly, model: ModelSettings) -> dict[str, Any]:
+    """A model's identity, with what its server tells of its weights."""
+    return assembly.chat(model).identity() if model.url and not isinstance(model, EmbedderSettings) else identity(model)
+
+
+def memory_models(assembly: Assembly) -> dict[str, Any]:
+    return {role: known(assembly, model) for role, model in assembly.roles().items() if role in MEMORY_ROLES}
 
 
 def reads_history(assembly: Assembly) -> bool:

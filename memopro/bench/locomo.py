@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from memopro.assembly import Assembly
+from memopro.bench.cache import memory_models
 from memopro.bench.json_files import read_json
+from memopro.bench.scoring.judges import LlmJudge, credit, would_judge_itself
 from memopro.errors import InputError, ReplyError
 from memopro.memory.entry import Note, Source
 from memopro.memory.indexer import Progress
@@ -55,11 +57,28 @@ def read_talks(path: Path) -> list[Talk]:
     return talks
 
 
+def marker_of(judging: Assembly, answering: Assembly) -> tuple[ChatModel, str]:
+    """With its name. The nli judge cannot stand in here, since it compares reminders with memories."""
+    config, own = judging.config, answering.config
+    tested = [
+        own.models[own.assistant.model].name,
+        *[own.models[own.memory.model].name] * (own.memory.extractor == "llm"),
+    ]
+    chat, settings = judging.chats[config.judge.chat], config.models[config.judge.chat]
+    if would_judge_itself(config, tested):
+        raise InputError(
+            f"{settings.name} would mark its own answers. Give --judge the config of another model, such as "
+            "vllm-judge, openai or anthropic."
+        )
+    return chat, credit(LlmJudge(chat, settings), tested)
+
+
 def graded(
     assembly: Assembly, judge: ChatModel, talk: Talk, folder: Path, progress: Progress
 ) -> Iterator[dict[str, Any]]:
     """Its memory and every reply are kept in `folder`, so the same command carries on after a stop."""
-    config, name = assembly.config, digest([repr(talk.notes), assembly.config.memory.model_dump()])
+    config = assembly.config
+    name = digest([repr(talk.notes), config.memory.model_dump(), memory_models(assembly)])
     memory, today = assembly.memory(folder / name), max(note.time or datetime.min for note in talk.notes)
     with closing(memory.store):
         memory.remember([[Source("conversation", talk.notes)]], today, progress)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from memopro.assembly import Assembly
 from memopro.bench.answers import Answers
-from memopro.bench.cache import Cache, release
+from memopro.bench.cache import Cache, known, release
 from memopro.bench.dataset import Sample
 from memopro.bench.json_files import read_json
 from memopro.config.models import TRANSPORT_KEYS
@@ -51,6 +51,24 @@ def describe(
     )
 
 
+def with_weights(wanted: Manifest, assembly: Assembly) -> Manifest:
+    """Adds what the servers tell of their weights, and so needs them to be up."""
+    told = {role: known(assembly, settings) for role, settings in assembly.roles().items()}
+    return wanted.model_copy(update={"models": {role: _less(model, "odds") for role, model in told.items()}})
+
+
+def as_it_was(wanted: Manifest, found: Manifest) -> Manifest:
+    """For a finished run, which is scored with no server."""
+    weights = {role: {"weights": model["weights"]} for role, model in found.models.items() if "weights" in model}
+    models = {role: model | weights.get(role, {}) for role, model in wanted.models.items()}
+    return wanted.model_copy(update={"models": models})
+
+
+def models_of(run: Path) -> set[str]:
+    """The names of those that made it. Traces from elsewhere do not say."""
+    return {str(model.get("name")) for model in found.models.values()} if (found := read_manifest(run)) else set()
+
+
 def read_manifest(run: Path) -> Manifest | None:
     return read_json(run / _NAME, Manifest) if (run / _NAME).exists() else None
 
@@ -83,6 +101,10 @@ def check_histories(run: Path, found: Manifest, samples: Sequence[Sample]) -> No
             )
 
 
+def _less(model: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in model.items() if name != key}
+
+
 def _settings(assembly: Assembly) -> Iterator[tuple[str, Any]]:
     sections = assembly.config.model_dump(mode="json", exclude=_UNUSED)
     yield "sensitivity", sections.pop("sensitivity")
@@ -93,6 +115,9 @@ def _settings(assembly: Assembly) -> Iterator[tuple[str, Any]]:
 
 
 def _differences(found: Manifest, wanted: Manifest) -> Iterator[str]:
+    for role, model in wanted.models.items():
+        if (was := found.models.get(role, {})) != model and _less(was, "weights") == _less(model, "weights"):
+            yield f"other weights than are now served as {model.get('adapter') or model['name']}"
     old, new = (m.settings | {f"the {role} model": v for role, v in m.models.items()} for m in (found, wanted))
     for key in old | new:
         if old.get(key) != new.get(key):

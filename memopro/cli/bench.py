@@ -58,7 +58,9 @@ def table(
     out: Annotated[Path, Option(metavar="DIR", help="For the table's files, and its runs.")] = Path("tables"),
     mode: ModeOption = None,
     adapter: Annotated[str | None, Option(metavar="NAME|DIR", help="The GRPO rows' LoRA adapter.")] = None,
-    judge: Annotated[str | None, Option(metavar="NAME|FILE", help="The judge's config. [default: --config]")] = None,
+    judge: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="The judge's config. [default: --config, or else the nli judge]")
+    ] = None,
     timing_only: TimingOnly = False,
     limit: Annotated[int | None, Option(min=1, help="Use this many clips. [default: as in the paper]")] = None,
     plan: Annotated[bool, Option("--plan", help="Only say how many model calls it would make.")] = False,
@@ -83,7 +85,7 @@ def table(
     cells = definition.cells(spec, profile, changes, [mode.value] if mode else ["window", "streaming"], adapter)
     making = Making(stem, spec, list(cells), data, limit, out, Cache(cache or out / "cache"))
     judging = Assembly(Config.load(judge) if judge else Config.load(profile, changes), making.pool)
-    judged_by = None if timing_only else judge_of(judging)
+    judged_by = None if timing_only else judge_of(judging, making.tested())
     remark(making.forecast(judged=not timing_only))
     if plan:
         return
@@ -113,7 +115,7 @@ def _play(label: str, one: "Run", shard: tuple[int, int], jobs: int | None) -> i
     samples, failed, flawed = one.unfinished(*shard), 0, 0
     remark(f"{label}: {len(samples)} clip(s) to run.")
     with progress() as advance:
-        for n, (sample, trace) in enumerate(one.play(samples, jobs, advance), 1):
+        for n, (sample, trace) in enumerate(one.play(samples, jobs, advance, shard[1]), 1):
             failures = f", and {trace.failed} of {trace.made} decisions failed" * bool(trace.failed)
             remark(f"{n}/{len(samples)} {sample.uid}: {trace.error or f'spoke {len(trace.fires)} time(s){failures}'}")
             failed += trace.status != "complete"

@@ -34,7 +34,8 @@ def score(
 
     if timing_only and second_judge:
         raise InputError("--timing-only uses no judge, so there is none for a second to agree with. Drop one of them.")
-    judges = [_judge(config, settings, timing_only), *([_judge(second_judge, None, False)] if second_judge else [])]
+    judges = [_judge(config, settings, timing_only, run)]
+    judges += [_judge(second_judge, None, False, run)] if second_judge else []
     first, *others = scores = [_scored(data, run, judge) for judge in judges]
     figures = first.to_json()
     for second in others:
@@ -58,26 +59,28 @@ def compare(
     from memopro.bench.scoring.figures import paired
     from memopro.bench.tables.definition import HEADINGS
 
-    judge = _judge(config, settings, timing_only)
+    judge = _judge(config, settings, timing_only, first, second)
     scores = [_scored(data, run, judge) for run in (first, second)]
     if not (shares := paired(scores[0].clips, scores[1].clips)):
         raise InputError(f"{first} and {second} have no finished clip in common. Run both on the same set.")
-    lines = [_method(scores[0].judge), f"First: {first}", f"Second: {second}"]
+    judged_by = max((one.judge for one in scores), key=lambda name: len(name or ""))  # it may be either run's own model
+    lines = [_method(judged_by), f"First: {first}", f"Second: {second}"]
     lines.append(f"{'':15}{'n':>5}{'first':>7}{'second':>7}  second less first, with its 95% interval")
     lines += [
         f"{HEADINGS[name]:15}{s['n']:5}{s['first']:7}{s['second']:7}  {s['difference']:+} {s['interval']}"
         f", p = {s['p']:g}"
         for name, s in shares.items()
     ]
-    result(as_json, {"judge": scores[0].judge, "timing_only": timing_only, **shares}, "\n".join(lines))
+    result(as_json, {"judge": judged_by, "timing_only": timing_only, **shares}, "\n".join(lines))
     _raise_unjudged(scores)
 
 
-def _judge(config: str, settings: list[str] | None, timing_only: bool) -> "Judge | None":
+def _judge(config: str, settings: list[str] | None, timing_only: bool, *runs: Path) -> "Judge | None":
+    from memopro.bench.manifest import models_of
     from memopro.bench.scoring.judges import judge_of
 
     assembly = assemble(config, settings)
-    return None if timing_only else judge_of(assembly)
+    return None if timing_only else judge_of(assembly, [name for run in runs for name in models_of(run)])
 
 
 def _scored(data: Path, run: Path, judge: "Judge | None") -> "Score":

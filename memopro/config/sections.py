@@ -1,9 +1,11 @@
 """The keys of a config."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -155,7 +157,12 @@ class OracleSettings(Section):
 
 class JudgeSettings(Section):
     kind: Literal["nli", "llm"]
-    model: str
+    model: str | None
+
+    @property
+    def chat(self) -> str:
+        """Its name in `models`."""
+        return self.model or "main"
 
 
 class Config(Section):
@@ -210,7 +217,7 @@ class Config(Section):
     def _check_roles(self) -> Self:
         roles = {f"{role}.model": getattr(self, role).model for role in _CHAT_ROLES}
         for key, name in (roles | {"generator.writer": self.generator.writer}).items():
-            if name not in self.models:
+            if name is not None and name not in self.models:
                 raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
         if any(model.url for model in (self.memory.reader, self.perceiver.spotter, self.voice.recogniser, self.nli)):
             raise ValueError(
@@ -218,4 +225,14 @@ class Config(Section):
             )
         if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
             raise ValueError("the spotter and the ledger gate need memory.ledger to be true")
+        return self
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        """One server's key must not go to another just because neither names a variable."""
+        models = [*self.models.values(), self.memory.embedder]
+        unnamed = [model for model in models if model.url and "key_variable" not in model.model_fields_set]
+        hosts = sorted({urlsplit(str(model.url)).hostname or "" for model in unnamed})
+        if len(hosts) > 1 and os.environ.get(variable := unnamed[0].key_variable):
+            raise ValueError(f"{variable} would be sent to {' and '.join(hosts)}. Give each model its key_variable")
         return self

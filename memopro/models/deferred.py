@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any
 
 from memopro.config.models import ModelSettings
@@ -21,9 +20,10 @@ class DeferredChat:
         self._stopping = stopping or threading.Event()
         self._settings, self._lock, self._turn = settings, threading.Lock(), threading.Semaphore(at_once)
         self._model: ChatModel | None = None
+        self._identity: dict[str, Any] | None = None
 
     def reply(self, messages: Sequence[Message], form: Form) -> Reply:
-        return Reply(**kept(lambda: [self._identity, messages, form], lambda: asdict(self._ask(messages, form))))
+        return Reply(**kept(lambda: [self.identity(), messages, form], lambda: asdict(self._ask(messages, form))))
 
     def converse(self, system: str, remarks: Sequence[Remark], tools: Sequence[Tool], max_tokens: int) -> Remark:
         if not self._settings.url:
@@ -43,9 +43,19 @@ class DeferredChat:
             self._model = self._model or _open(self._settings)
             return self._model
 
-    @cached_property
-    def _identity(self) -> object:
-        return identity(self._settings)
+    def identity(self) -> dict[str, Any]:
+        """All that decides its answers. A server is asked once which weights it has."""
+        with self._lock:
+            self._identity = self._identity or identity(self._settings) | _served(self._settings)
+            return self._identity
+
+
+def _served(settings: ModelSettings) -> dict[str, str]:
+    if not settings.url or settings.server == "anthropic":
+        return {}
+    from memopro.models.served_weights import served_weights
+
+    return served_weights(settings)
 
 
 def _open(settings: ModelSettings) -> ChatModel:

@@ -43,7 +43,7 @@ def fetch(name: str, revision: str | None = None) -> Path:
 
 
 def identity(settings: ModelSettings) -> dict[str, Any]:
-    """All that decides a model's answers. A server does not tell its revision, so there the config is trusted."""
+    """All that decides a model's answers. For a served one, `DeferredChat.identity` adds what the server tells."""
     known = settings.model_dump(exclude=set(TRANSPORT_KEYS), exclude_defaults=True)
     if settings.url:
         return known
@@ -56,6 +56,10 @@ def _revision(name: str, wanted: str | None = None) -> str:
     path = Path(name).expanduser()
     if not path.exists():
         return fetch(name, wanted).name
+    return folder_print(path)
+
+
+def folder_print(path: Path) -> str:
     files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
     return digest([(file.name, file.stat().st_size, int(file.stat().st_mtime)) for file in files])
 

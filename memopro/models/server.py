@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memopro.config.models import ModelSettings
-from memopro.errors import InputError
+from memopro.errors import InputError, ModelError
 from memopro.models.chat import Form, Message, Reply
 from memopro.models.server_dialects import chat_fields, is_wrapped, wire_messages, wire_remark
 from memopro.models.server_endpoint import Endpoint, json_object
 from memopro.models.tools import Call, Remark, Tool
 
 EMBEDDING_BATCH = 32  # Not fitted: small enough for any server's limit and for one deadline.
+_OLLAMA_SMALL_CONTEXT = 4096  # Its default below 24 GiB of video memory.
 _BAD_ENDS = ("content_filter", "abort", "error", "repetition")
 
 
@@ -35,7 +36,7 @@ class ServerChat:
             raise InputError(
                 f"{settings.name}: reasoning_effort is for server=openai or anthropic only. Set it to null."
             )
-        self._settings = settings
+        self._settings, self._has_room = settings, False
         self._endpoint = Endpoint(settings, sleep, clock)
 
     def check_adapter(self) -> None:
@@ -43,13 +44,34 @@ class ServerChat:
         if not (self._settings.adapter and self._settings.server == "vllm"):
             return
         base = ServerChat(self._settings.model_copy(update={"adapter": None}))
-        if (odds := self._first_odds()) and odds == base._first_odds():
+        if (odds := self.first_odds()) and odds == base.first_odds():
             raise InputError(
                 f"{self._settings.url} answers as {self._settings.name} when asked for {self._settings.adapter}. "
                 "Check that the adapter was trained on that model, or serve a merged one."
             )
 
-    def _first_odds(self) -> object:
+    def card(self) -> dict[str, object]:
+        """What the server lists about this model, if anything."""
+        return self._own(self._endpoint.listing("models").get("data"), "id")
+
+    def _own(self, cards: object, key: str) -> dict[str, object]:
+        names = (self._endpoint.model, f"{self._endpoint.model}:latest")
+        found = [card for card in cards if isinstance(card, dict)] if isinstance(cards, list) else []
+        return next((card for card in found if card.get(key) in names), {})
+
+    def _check_context(self) -> None:
+        """Ollama drops what does not fit, and answers all the same. It tells its context once the model is loaded."""
+        if self._settings.server != "ollama" or self._has_room:
+            return
+        length = self._own(self._endpoint.listing("../api/ps").get("models"), "name").get("context_length")
+        if isinstance(length, int) and length <= _OLLAMA_SMALL_CONTEXT:
+            raise ModelError(
+                f"{self._endpoint.label} has a context of {length:,} tokens, and silently drops the frames and notes "
+                "that do not fit. Start Ollama with OLLAMA_CONTEXT_LENGTH=32768."
+            )
+        self._has_room = True
+
+    def first_odds(self) -> object:
         question, fields = wire_messages([Message("user", "Say one word.")]), chat_fields(self._settings, Form(1))
         body = self._endpoint.post(
             "chat.completions", messages=question, logprobs=True, top_logprobs=5, extra_body=fields
@@ -63,6 +85,8 @@ class ServerChat:
         body = self._endpoint.post(
             "chat.completions", messages=wire_messages(messages), extra_body=chat_fields(self._settings, form)
         )
+        if any(message.images for message in messages):
+            self._check_context()
         text = self._complete_text(body, form)
         if is_wrapped(self._settings, form):
             text = self._unwrap(text)
@@ -73,6 +97,8 @@ class ServerChat:
         messages = [{"role": "system", "content": system}, *map(wire_remark, remarks)]
         fields = chat_fields(self._settings, form) | ({"tools": listed} if tools else {})
         body = self._endpoint.post("chat.completions", messages=messages, extra_body=fields)
+        if tools:
+            self._check_context()
         message, stop = self._message(body)
         if not (calls := message.get("tool_calls")) or stop not in ("tool_calls", "stop"):
             text = self._complete_text(body, form)

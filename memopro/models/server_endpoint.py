@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from operator import attrgetter
 from typing import Any, Literal
+from urllib.parse import urljoin
 
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError, ModelError, ReplyError, TooLargeError
@@ -92,6 +93,18 @@ class Endpoint:
             if out_of_time or attempts > self._settings.retries:
                 raise self._gave_up(answer, attempts, out_of_time)
             self._sleep(wait)
+
+    def listing(self, path: str) -> dict[str, Any]:
+        """What the server has at a path beside its url. That is empty if it has no such page."""
+        client, address = self._connect(), urljoin(f"{str(self._settings.url).rstrip('/')}/", path)
+        options = {"headers": client.headers, "timeout": self._settings.timeout_s}
+        try:
+            return json_object(client.client.get(address, cast_to=str, options=options)) or {}
+        except client.sdk.APIStatusError:
+            return {}
+        except client.sdk.APIConnectionError as error:
+            why = self._quote(str(error.__cause__ or error))
+        raise ModelError(f"{self.label} did not answer{why}. Check that the server is running at that url.")
 
     def bad_reply(self, fault: str, text: str = "") -> ReplyError:
         return ReplyError(f"{self.label}: {fault}{self._quote(text)}.")

@@ -160,6 +160,14 @@ def check_ports(plan: Plan, recipe: Recipe) -> str:
     return f"{', '.join(map(str, used.values()))}: free on this machine." if used else "None is needed."
 
 
+def check_served_judge(recipe: Recipe, judge: Judge) -> None:
+    if recipe.launch.judge_gpus and not judge.settings.url:
+        raise InputError(
+            "The recipe serves a judge, but the profile has none on a server besides the model in training. "
+            "Use --config vllm-judge."
+        )
+
+
 def check_judge(judge: Judge) -> str:
     """A judge that passes everything, or nothing, would train for days to no end."""
     known = [Remembered(kind="episodic", text="The kettle is furred up, and I still have to descale it.")]

@@ -37,7 +37,9 @@ class Job:
         self, stage: Stage, recipe: Recipe, states: States, out: Path, start: Path | None, judging: Assembly
     ) -> None:
         self.stage, self.recipe, self.states, self._start = stage, recipe, states, start
-        self.judge: Judge = judge_of(judging)
+        self.judge: Judge = judge_of(judging, [recipe.model.name] if stage == "grpo" else [])
+        if stage == "grpo":
+            checks.check_served_judge(recipe, self.judge)
         checks.check_counts(recipe, stage, len(states.train))
         if start:
             if start.resolve() == out.resolve():

@@ -73,7 +73,7 @@ class Setup:
         pairs = [*options.items(), *(("--set", setting) for setting in self._settings)]
         argv = ["train", stage, str(states), *(str(word) for pair in pairs if pair[1] is not None for word in pair)]
         config = self.judging.config
-        return Plan(self.recipe, stage, argv, (config.judge.model, config.models[config.judge.model].name), os.environ)
+        return Plan(self.recipe, stage, argv, (config.judge.chat, config.models[config.judge.chat].name), os.environ)
 
     def check_hardware(self) -> None:
         """For a command that runs every stage on this machine."""
@@ -114,7 +114,7 @@ class Setup:
         from memopro.rl.evaluation import evaluate, figures
         from memopro.rl.policy import encoder_of, load_base, with_lora
 
-        encoder, judge = encoder_of(recipe.model), judge_of(self.judging)
+        encoder, judge = encoder_of(recipe.model), judge_of(self.judging, [recipe.model.name])
         checks.check_lengths(states, encoder, recipe.max_prompt_tokens)
         if judge.settings.url:
             checks.check_judge(judge)
@@ -138,9 +138,8 @@ class Setup:
         return "The installed trainers take them all."
 
     def _check_judge(self) -> str:
-        judge = judge_of(self.judging)
+        judge = judge_of(self.judging, [self.recipe.model.name])
+        checks.check_served_judge(self.recipe, judge)
         if self.recipe.launch.judge_gpus:
-            if not judge.settings.url:
-                raise InputError("The recipe serves a judge, but the profile's runs in process. Use --config vllm.")
             return f"Not asked: the job starts {judge.settings.name}, and asks it before the policy loads."
         return checks.check_judge(judge)

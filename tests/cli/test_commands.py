@@ -135,7 +135,7 @@ def test_a_server_that_is_down_is_one_line_and_doctor_says_so(memopro, tmp_path)
             memopro("watch", write_clip(tmp_path / "c.mp4"), "--history", tmp_path / "notes.txt", *use), 1, url
         )
         done = memopro("doctor", "--json", *use)
-    assert (done.returncode, [json.loads(line)["ok"] for line in done.stdout.splitlines()]) == (1, [False, False])
+    assert (done.returncode, [json.loads(line)["ok"] for line in done.stdout.splitlines()]) == (1, [False] * 3)
 
 
 def test_a_server_that_talks_nonsense_is_one_line_and_never_silence(memopro, tmp_path):
@@ -149,7 +149,7 @@ def test_a_server_that_talks_nonsense_is_one_line_and_never_silence(memopro, tmp
 def test_doctor_sends_a_server_the_largest_request_of_the_mode(memopro, tmp_path):
     with MockServer(sensible) as server:
         found = rows(memopro("doctor", "--mode", "streaming", "--json", *options(tmp_path, server.url)))
-    assert [row["ok"] for row in found] == [True, True]
+    assert [row["ok"] for row in found] == [True] * 3
     assert json.dumps(server.requests[-1].body).count("data:image") == 30
 
 

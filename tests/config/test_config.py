@@ -69,3 +69,12 @@ def test_a_broken_file_is_one_clear_line(tmp_path, content, message):
     (tmp_path / "bad.yaml").write_bytes(content)
     with pytest.raises(InputError, match=message):
         Config.load(tmp_path / "bad.yaml")
+
+
+def test_the_default_key_is_not_sent_to_two_hosts(monkeypatch):
+    two = {"models.writer.url": "http://127.0.0.2:8000/v1"}
+    Config.load("vllm", two)
+    monkeypatch.setenv("MEMOPRO_API_KEY", "secret")
+    with pytest.raises(InputError, match="key_variable"):
+        Config.load("vllm", two)
+    Config.load("vllm", two | {"models.writer.key_variable": "MEMOPRO_API_KEY"})

@@ -213,7 +213,9 @@ def served(kind, server, body, status=200):
     """A model whose client answers at once with this body."""
     response = SimpleNamespace(status_code=status, iter_bytes=lambda: [body.encode()])
     route = SimpleNamespace(with_streaming_response=SimpleNamespace(create=lambda **_: nullcontext(response)))
-    client = SimpleNamespace(chat=SimpleNamespace(completions=route), embeddings=route, messages=route)
+    client = SimpleNamespace(
+        get=lambda *_, **__: "", chat=SimpleNamespace(completions=route), embeddings=route, messages=route
+    )
     with (
         patch("memopro.models.server_endpoint.connect", return_value=Client(None, client, {})),
         patch("memopro.models.server_endpoint.Endpoint._read_key", return_value="s3cret"),

@@ -13,7 +13,7 @@ from mock_server import MockServer, Response, completion, embeddings, failure, p
 from PIL import Image
 
 from memopro.config.models import ModelSettings
-from memopro.errors import InputError, ReplyError
+from memopro.errors import InputError, ModelError, ReplyError
 from memopro.models.chat import Form, Message
 from memopro.models.meter import metered
 from memopro.models.server import EMBEDDING_BATCH, ServerChat, ServerEmbeddings
@@ -255,3 +255,14 @@ def test_a_served_adapter_that_answers_as_its_base_is_refused(differs):
     with MockServer(odds) as server, nullcontext() if differs else pytest.raises(InputError, match="answers as m"):
         ServerChat(ModelSettings(name="m", url=server.url, server="vllm", adapter="tuned")).check_adapter()
     assert [request.body["model"] for request in server.requests] == ["tuned", "m"]
+
+
+@pytest.mark.parametrize("length", [4096, 32768])
+def test_an_ollama_that_would_drop_frames_is_refused(length):
+    with (
+        MockServer("ok") as server,
+        pytest.raises(ModelError, match="OLLAMA_CONTEXT") if length == 4096 else nullcontext(),
+    ):
+        server.cards = [{"name": "m:latest", "context_length": length}]
+        chat = ServerChat(ModelSettings(name="m", url=server.url, server="ollama"))
+        assert chat.reply([Message("user", "Look.", (Image.new("RGB", (8, 8)),))], Form(4)).text == "ok"

@@ -72,7 +72,7 @@ def test_each_role_has_gpus_and_ports_of_its_own(monkeypatch):
     plan = plan_of("eight-gpus")
     shares = {command.role: command.variables["CUDA_VISIBLE_DEVICES"] for command in plan.commands()}
     assert shares == {"training": "a,b,c,d", "rollouts": "e,f", "judge": "g,h"}
-    assert f"models.main.url=http://127.0.0.1:{plan.ports['judge']}/v1" in plan.commands()[-1].argv
+    assert f"models.judge.url=http://127.0.0.1:{plan.ports['judge']}/v1" in plan.commands()[-1].argv
     monkeypatch.setenv("SLURM_JOB_ID", "8")
     assert set(plan.ports.values()).isdisjoint(plan_of("eight-gpus").ports.values())
 

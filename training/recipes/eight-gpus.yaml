@@ -1,4 +1,5 @@
 # One node of eight 80 GB GPUs: four train under FSDP, two make rollouts with vLLM, and two judge.
+config: vllm-judge
 grpo:
   trainer:
     use_vllm: true

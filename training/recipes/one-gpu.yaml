@@ -1,4 +1,4 @@
-# The gpu profile's model, on one GPU of 48 GB. A second copy of it, untrained, is the judge.
+# The gpu profile's model, on one GPU of 48 GB. The nli judge rewards it, unless --config has another model.
 config: gpu
 model:
   name: Qwen/Qwen3-VL-4B-Instruct

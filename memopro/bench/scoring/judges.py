@@ -1,7 +1,9 @@
 """Two ways to label what a reminder says. Neither is told the target, the window or the annotated open loop."""
 
+import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,11 +13,14 @@ from memopro.assembly import Assembly
 from memopro.bench.answers import Remembered
 from memopro.bench.scoring.nli_judge import NliJudge
 from memopro.bench.scoring.protocol import Label
+from memopro.config import Config
 from memopro.config.models import ModelSettings
 from memopro.errors import ReplyError
 from memopro.models.chat import ChatModel, Form
 from memopro.models.hub import identity
 from memopro.models.prompts import render
+
+log = logging.getLogger(__name__)
 
 _PROMPT = Path(__file__).with_name("prompts") / "judge.txt"
 _ANSWERS = "conveys (yes|no), accurate (yes|no), worthwhile (yes|no)"
@@ -40,11 +45,12 @@ class Judge(Protocol):
 class LlmJudge:
     sees = True
 
-    def __init__(self, model: ChatModel, settings: ModelSettings) -> None:
-        self._model, self.settings = model, settings
+    def __init__(self, model: ChatModel, settings: ModelSettings, known: Callable[[], Any] | None = None) -> None:
+        """`known` gives the model's identity, where its settings do not tell it."""
+        self._model, self.settings, self._known = model, settings, known or partial(identity, settings)
 
     def identity(self) -> Any:
-        return [identity(self.settings), _PROMPT.read_text("utf-8")]
+        return [self._known(), _PROMPT.read_text("utf-8")]
 
     def label(self, reminder: str, memories: Sequence[Remembered], frames: Callable[[], Sequence[Image]]) -> Label:
         reply = self._model.reply(render(_PROMPT, frames(), reminder=reminder, memories=memories), _FORM).text
@@ -53,8 +59,34 @@ class LlmJudge:
         return next((label for label, answer in zip(_FAILURES, found.groups(), strict=True) if answer == "no"), "GOOD")
 
 
-def judge_of(assembly: Assembly) -> Judge:
-    settings = assembly.config.judge
-    if settings.kind == "nli":
+def judge_of(assembly: Assembly, tested: Iterable[str] = ()) -> Judge:
+    """`tested` names the models whose work it will judge."""
+    config = assembly.config
+    if config.judge.kind == "nli":
         return NliJudge(assembly.nli)
-    return LlmJudge(assembly.chats[settings.model], assembly.config.models[settings.model])
+    settings, chat = config.models[config.judge.chat], assembly.chats[config.judge.chat]
+    if would_judge_itself(config, tested):
+        log.info(
+            "%s is under test, so %s judges, by the text alone. Another config's model, such as that of vllm-judge "
+            "or openai, also sees the frames.",
+            settings.name,
+            config.nli.name,
+        )
+        return NliJudge(assembly.nli)
+    return LlmJudge(chat, settings, chat.identity if settings.adapter else None)
+
+
+def would_judge_itself(config: Config, tested: Iterable[str]) -> bool:
+    """A model that `judge.model` names is the user's own choice."""
+    return config.judge.model is None and is_among(config.models[config.judge.chat].name, tested)
+
+
+def is_among(name: str, names: Iterable[str]) -> bool:
+    """One model goes by "Qwen/Qwen3-VL" on the hub, and by "/models/qwen3-vl" on a server."""
+    return Path(name).name.casefold() in {Path(other).name.casefold() for other in names}
+
+
+def credit(judge: Judge, tested: Iterable[str]) -> str:
+    """Its name, as it stands beside every figure."""
+    is_own = judge.sees and is_among(judge.settings.name, tested)
+    return judge.settings.name + ", which is itself under test" * is_own

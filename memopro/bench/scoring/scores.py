@@ -14,8 +14,9 @@ from PIL.Image import Image
 
 from memopro.bench.answers import Answers, Remembered, load_answers
 from memopro.bench.dataset import listed_samples, sample_in
+from memopro.bench.manifest import models_of
 from memopro.bench.scoring.figures import figures
-from memopro.bench.scoring.judges import Judge
+from memopro.bench.scoring.judges import Judge, credit
 from memopro.bench.scoring.protocol import GRACE_S, Fire, Label, Outcome, outcome
 from memopro.bench.scoring.traces import Traces, read_traces
 from memopro.errors import InputError, ReplyError
@@ -63,13 +64,13 @@ class _Judging:
     """Each judge has its own files, so that the verdicts of two are never mixed."""
 
     def __init__(self, data: Path, run: Path, judge: Judge) -> None:
-        self._data, self._judge = data, judge
+        self._data, self._judge, self._credit = data, judge, credit(judge, models_of(run))
         make_folder(run / "judged")
         self._stem = run / "judged" / digest(judge.identity())[:12]
         self._journal = Journal(self._stem.with_suffix(".jsonl"))
 
     def score(self, traces: Traces, answers: dict[str, Answers], progress: Progress) -> Score:
-        result = Score(self._judge.settings.name, traces)
+        result = Score(self._credit, traces)
         pool = ThreadPoolExecutor(_AT_ONCE if self._judge.settings.url else 1)
         try:
             work = {uid: pool.submit(self._clip, uid, fires, answers[uid]) for uid, fires in traces.fires.items()}

@@ -9,7 +9,7 @@ from memopro.bench import dataset
 from memopro.bench.answers import load_answers
 from memopro.bench.cache import Cache
 from memopro.bench.runner import Run
-from memopro.bench.scoring.judges import Judge
+from memopro.bench.scoring.judges import Judge, credit
 from memopro.bench.scoring.scores import check_judgeable, score
 from memopro.bench.tables import formats
 from memopro.bench.tables.definition import Cell, Table
@@ -47,6 +47,9 @@ class Making:
             check_judgeable(self._data, positives)
         return forecast(list(self._assemblies.values()), self._samples, len(positives) * judged, self._cache)
 
+    def tested(self) -> set[str]:
+        return {model.name for assembly in self._assemblies.values() for model in assembly.roles().values()}
+
     def runs(self) -> dict[str, Run]:
         """All at once, so that a row which cannot be resumed is refused before the others are played."""
         return {
@@ -58,7 +61,9 @@ class Making:
         scores = {name: score(self._data, self._folder(name), judge, progress).to_json() for name in self._assemblies}
         scored = [(cell, scores.get(cell.name)) for cell in self._cells]
         generators = dict.fromkeys(assembly.roles()["generator"].name for assembly in self._assemblies.values())
-        judging = f"Judged by {judge.settings.name}." if judge else "Timing only: an upper bound, with no judge."
+        judging = (
+            f"Judged by {credit(judge, self.tested())}." if judge else "Timing only: an upper bound, with no judge."
+        )
         method = f'Config {Path(profile).name}, with {", ".join(generators)}, on the set "{self._data.resolve().name}".'
         return Result(self._table, list(lines(self._table, scored)), f"{method} {judging}")
 
