@@ -20,9 +20,9 @@ class Client:
 
 def connect(settings: ModelSettings, key: str) -> Client:
     sdk = import_module("anthropic" if settings.server == "anthropic" else "openai")
-    # Frames go to the configured address only: no redirects, and no proxy on the local network.
+    # Frames go to the configured address only: no redirects, and no proxy on the local network or for plain HTTP.
     direct = goes_direct(str(settings.url))
-    plain = direct and urlsplit(settings.url).scheme == "http"  # no certificates to load
+    plain = urlsplit(settings.url).scheme == "http"  # no certificates to load
     mounts = dict.fromkeys(("http://", "https://", "all://") if direct else ())
     http = sdk.DefaultHttpxClient(follow_redirects=False, trust_env=not plain, verify=not plain, mounts=mounts)
     options = {"max_retries": 0, "http_client": http}
