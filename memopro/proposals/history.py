@@ -42,9 +42,9 @@ def alike(
             continue
         other = cited[0].text if cited else proposal.text
         ours, theirs = (set(stems(text)) - set(stems(f"{name} {proposal.object}")) for text in (entry.text, other))
-        if not particulars.differ(entry.text, other) and (
-            cosine >= _IN_OTHER_WORDS or ours <= theirs or theirs <= ours
-        ):
+        # The ledger has read a note that is still there against this one, and kept them apart.
+        is_same = ours == theirs if cited else cosine >= _IN_OTHER_WORDS or ours <= theirs or theirs <= ours
+        if is_same and not particulars.differ(entry.text, other):
             return proposal
     return None
 

@@ -60,7 +60,8 @@ class Watch:
         try:
             with closing(source()) as video:
                 self.duration = video.duration
-                self._watch(Watcher(assembly, memory, video, again), Trace(self.name, "serve", assembly.config, keep=1))
+                trace = Trace(self.name, "serve", assembly.config, keep=1)
+                self._watch(Watcher(assembly, memory, video, again), trace, memory)
         except StoppedError:
             self._become("ended", "Stopped.")
         except MemoproError as error:
@@ -69,10 +70,13 @@ class Watch:
             log.exception("The watch of %s failed.", self.name)
             self._become("failed", "The watch failed unexpectedly. The server's log says why.")
 
-    def _watch(self, watcher: Watcher, trace: Trace) -> None:
+    def _watch(self, watcher: Watcher, trace: Trace, memory: Memory) -> None:
+        forgettings = memory.store.meta("forgettings")
         with closing(watcher.decisions(trace, lambda stage, *_: self._become("starting", f"{stage}."))) as decisions:
             for decision in decisions:
-                self._add(decision, {"n": trace.made - 1, **trace.decisions[-1]})
+                # One that was under way when a note was forgotten may quote it.
+                if forgettings == (forgettings := memory.store.meta("forgettings")) or decision.reminder:
+                    self._add(decision, {"n": trace.made - 1, **trace.decisions[-1]})
                 resting = [{"object": loop.topic, "why": why.reason} for loop, why in watcher.resting().items()]
                 if self.state == "starting" or resting != self.resting:
                     self.resting = resting
@@ -135,10 +139,11 @@ class Watches:
             self._threads[watch] = threading.Thread(target=run, name="watch", daemon=True)
             self._threads[watch].start()
 
-    def forget(self, *_: Any) -> None:
+    def forget(self) -> None:
         """Moments quote notes, so none outlives a note that is forgotten."""
         for watch in self.all():
             watch.moments.clear()
+            watch.resting = []
 
     def close(self) -> None:
         for watch in self.all():

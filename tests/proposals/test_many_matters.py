@@ -33,6 +33,7 @@ def test_deadlines_that_are_spoken_leave_half_the_day_and_the_rest_are_listed(bu
     ("first", "second"),
     [
         ("Photograph the fridge for the insurer", "Register the warranty of the fridge"),
+        ("Clean the fridge", "Clean the fridge door seal"),
         ("Pay for the fridge, invoice 1041", "Pay for the fridge, invoice 1042"),
     ],
 )

@@ -30,6 +30,12 @@ export const part = encodeURIComponent;
 const hub = new EventTarget();
 export const on = (kind, handle) => hub.addEventListener(kind, (event) => handle(event.detail));
 
+// A page that was cut off may have missed a forgetting, so it lets go of what it shows as if there had been one.
+let hasConnected = false;
+const forgot = () => dispatchEvent(new CustomEvent("forgot"));
+on("forgot", forgot);
+on("ready", () => (hasConnected ? forgot() : (hasConnected = true)));
+
 // "ready" comes with every connection, so that each view can catch up on what it missed.
 export async function listen() {
   for (;;) {

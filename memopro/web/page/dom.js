@@ -102,7 +102,10 @@ export function ask(title, field, label, work) {
   dialog.setAttribute("aria-labelledby", "question");
   dialog.replaceChildren(form);
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    if (!dialog.open) dialog.replaceChildren(); // it may quote a note
+    resolve(dialog.returnValue === "yes");
+  }, { once: true }));
 }
 
 export const textBox = (text, rows = 4) => el("textarea", { rows, required: "", "aria-labelledby": "question" }, text);

@@ -28,6 +28,12 @@ function show(event) {
 for (const kind of ["dragover", "drop"]) {
   addEventListener(kind, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
+// A view that is hidden is not kept up to date, but must not keep a forgotten note.
+addEventListener("forgot", () => {
+  for (const id of ["loops", "pages", "sheet", "refusals"]) $(id).replaceChildren();
+  if (!$("toast").textContent.startsWith("Forgotten")) $("toast").textContent = "";
+  for (const view of [inbox, memory, notebook]) view.refresh();
+});
 addEventListener("hashchange", show);
 show();
 listen();

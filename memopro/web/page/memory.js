@@ -83,5 +83,5 @@ $("note").addEventListener("keydown", (event) => {
 onSubmit($("search"), ({ q }, pressed) => (pressed?.name === "graph" ? showObject : search)(q.value));
 $("which").addEventListener("change", refresh);
 $("found").append(empty("Search your notes, or see what an object is linked to."));
-on("forgot", () => findAgain());
+addEventListener("forgot", () => findAgain());
 for (const kind of ["ready", "memory"]) on(kind, refresh);

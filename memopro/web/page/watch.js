@@ -195,6 +195,7 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
 }
 fill($("moment"), faint("Choose any moment on the timeline to see what it saw, what it recalled, and why it spoke or kept quiet."));
 
+addEventListener("forgot", () => watch && begin({ ...watch, resting: [] }));
 on("ready", refresh);
 on("watch", (latest) => (latest.id === watch?.id ? update(latest) : !isRunning() && !isStarting() && refresh()));
 on("moment", (moment) => moment.watch === watch?.id && add(moment));
