@@ -1,18 +1,21 @@
 """Tells what became of the lines that an edited file no longer holds."""
 
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 
 from memopro.errors import InputError
 from memopro.memory import particulars
 from memopro.memory.entry import Edit, Entry, Note, instant_of
 from memopro.memory.phrases import is_in_dictionary
-from memopro.memory.words import FUNCTION_WORDS, stem, words
+from memopro.memory.words import stem, words
 
 # A new line can be an edit of a removed one if this share of their words is the same.
 _LIKENESS = 0.7
 _NEAR_SPELLING = 0.65
+_ARTICLES = frozenset({"a", "an", "the"})
+_JOINS_OR_DENIES = frozenset({",", "and", "or", "also", "plus", "not", "never", "no", "t"})
 # With more pairs than this to compare, only lines with the very same words are matched.
 _MAX_PAIRS = 100_000
 
@@ -24,16 +27,13 @@ def originals(new: Mapping[bytes, Note], gone: Sequence[Entry], edit: Edit | Non
     by_words = defaultdict(list)
     for entry in by_key.values():
         by_words[tuple(words(entry.text))].append(entry)
-    for may_move in (False, True):  # a line stays with its heading, if that has one like it
-        for mark, note in new.items() if by_words else ():
-            same = [] if mark in found else by_words[tuple(words(note.text))]
-            if fit := [
-                e for e in same if e.key in by_key and _fits(note, e) and (may_move or e.heading == note.heading)
-            ]:
-                found[mark] = by_key.pop(fit[0].key)
+    for mark, note in new.items() if by_words else ():
+        same = [] if mark in found else by_words[tuple(words(note.text))]
+        if fit := [entry for entry in same if entry.key in by_key and _fits(note, entry)]:
+            found[mark] = by_key.pop(min(fit, key=lambda entry: entry.heading != note.heading).key)
     left = {mark: note for mark, note in new.items() if mark not in found}
     for mark, note in left.items() if 0 < len(left) * len(by_key) <= _MAX_PAIRS else ():
-        near = (entry for entry in by_key.values() if _fits(note, entry) and entry.heading in (None, note.heading))
+        near = (entry for entry in by_key.values() if _fits(note, entry))
         shares = {entry.key: _likeness(entry.text, note.text) for entry in near}
         if shares and shares[best := max(shares, key=shares.__getitem__)] >= _LIKENESS:
             found[mark] = by_key.pop(best)
@@ -51,26 +51,32 @@ def with_part(note: str, old: str, new: str) -> str:
 
 
 def _fits(note: Note, entry: Entry) -> bool:
+    # A ticked box may move under "Done". An open one that turns up under another heading is another task.
+    ours, theirs = (set(words(heading or "")) for heading in (note.heading, entry.heading))
+    if note.box == "open" and not (ours <= theirs or theirs <= ours):
+        return False
     if note.box or note.time is None:
         return True
     return note.time == entry.time or instant_of(note.time, note.kept.zone) == entry.instant
 
 
 def _likeness(before: str, after: str) -> float:
-    old, new = Counter(words(before)), Counter(words(after))
-    share = 2 * (old & new).total() / max(1, old.total() + new.total())
-    if share < _LIKENESS or not (gained := list(new - old)):
-        return share
-    lost = (old - new).keys() - FUNCTION_WORDS
-    # Words may be added or respelt. Another number, name or thing makes a different matter.
-    if (particulars.numbers(after) | particulars.names(after)) - old.keys():
+    """Words may be dropped, added or respelt. Another order, number, name or thing makes a different matter."""
+    old, new = (re.findall(r"[^\W_]+|,(?=.*\w)", text.casefold()) for text in (before, after))
+    if 2 * len(set(old) & set(new)) < _LIKENESS * (len(set(old)) + len(set(new))):
         return 0.0
-    return share if all(_is_respelt(word, gained) for word in lost) else 0.0
+    telling = _JOINS_OR_DENIES | particulars.numbers(after) | particulars.names(after)
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    for kind, a, b, c, d in matcher.get_opcodes():
+        lost, gained = old[a:b], [word for word in new[c:d] if word not in _ARTICLES]
+        if kind == "equal" or not gained or gained == [","]:
+            continue
+        if telling.intersection(gained) or not all(any(_is_respelt(one, other) for other in gained) for one in lost):
+            return 0.0
+    return matcher.ratio()
 
 
-def _is_respelt(word: str, gained: Sequence[str]) -> bool:
+def _is_respelt(old: str, new: str) -> bool:
     """ "Teh" may become "the", and "tap" "taps". But "cat" and "car" are both words, and "jon" and "joan" neither."""
-    if stem(word) in map(stem, gained):
-        return True
-    real = [other for other in gained if is_in_dictionary(other)]
-    return not is_in_dictionary(word) and bool(get_close_matches(word, real, 1, _NEAR_SPELLING))
+    is_mended = is_in_dictionary(new) and not is_in_dictionary(old)
+    return stem(old) == stem(new) or (is_mended and SequenceMatcher(None, old, new).ratio() >= _NEAR_SPELLING)

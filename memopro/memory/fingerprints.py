@@ -28,9 +28,9 @@ def marked(notes: Iterable[Note], typed_on: str | None = None) -> Iterator[Marke
         yield Marked(note, _hash(f"{repeats[headed]}{headed}"), _hash(f"{repeats[bare]}{bare}"))
 
 
-def line_mark(origin: str, text: str, when: str | int | None) -> bytes:
+def line_mark(origin: str, text: str, when: str | int | None, heading: str | None) -> bytes:
     """The same for a file's line when it is ticked, moved or read in another zone."""
-    return _hash(json.dumps([origin, words(text), when]))
+    return _hash(json.dumps([origin, words(text), when, heading]))
 
 
 def is_undated(note: Note) -> bool:

@@ -1,11 +1,10 @@
 """What is being forgotten, as whatever keeps words outside the store needs to know it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from memopro.memory.entry import Entry
+from memopro.memory.entry import Entry, Note
 from memopro.memory.store import Db, among
 from memopro.memory.words import stems
 
@@ -30,20 +29,25 @@ class Forgetting:
 
     def __init__(self, db: Db, entries: Sequence[Entry]) -> None:
         self.entries = entries
-        self.notes: list[tuple[str, datetime | None]] = []
-        """Each wording, with its time if that is known."""
+        self.notes: list[Note] = []
+        """Each wording, with what tells it from a twin that stays."""
         self._lost: set[str] = set()
         others = among(entry.key for entry in entries)
-        self.kept = {text for (text,) in db.execute(f"SELECT text FROM entries WHERE key NOT IN {others}")}
-        """The words of the notes that stay."""
+        self.kept_ids, self.kept = set[str](), set[str]()
+        """The ids and the words of the notes that stay."""
+        for entry_id, text in db.execute(f"SELECT id, text FROM entries WHERE key NOT IN {others}"):
+            self.kept_ids.add(entry_id)
+            self.kept.add(text)
         rows = db.execute(f"SELECT terms FROM features WHERE entry NOT IN {others}")
         self._kept_words = {term for (terms,) in rows for term in terms.split()}
-        self.add((entry.text, entry.time) for entry in entries)
+        for entry in entries:
+            has_twin = entry.text in self.kept
+            self.add(Note(entry.text, time=entry.time, heading=entry.heading) if has_twin else Note(entry.text))
 
-    def add(self, notes: Iterable[tuple[str, datetime | None]]) -> None:
-        for text, time in notes:
-            self.notes.append((text, time))
-            self.lose(text)
+    def add(self, *notes: Note) -> None:
+        for note in notes:
+            self.notes.append(note)
+            self.lose(note.text)
 
     def lose(self, text: str) -> None:
         self._lost |= set(stems(text)) - self._kept_words
@@ -54,4 +58,4 @@ class Forgetting:
     def is_reworded_in(self, text: str) -> bool:
         """Whether it has a lost word, and half of a forgotten note's words in all."""
         own = set(stems(text))
-        return self.shows(text) and any(2 * len(own & (s := set(stems(note)))) >= len(s) > 0 for note, _ in self.notes)
+        return self.shows(text) and any(2 * len(own & (s := set(stems(n.text)))) >= len(s) > 0 for n in self.notes)

@@ -59,8 +59,18 @@ def forget(db: Db, gone: Forgetting) -> None:
     for entry in gone.entries:
         origins = db.execute("SELECT origin FROM owners WHERE entry = ? AND origin != ?", [entry.key, _TYPED])
         whens = (None, stamp(entry.time), entry.instant)
-        _bar(db, [line_mark(origin, entry.text, when) for (origin,) in origins.fetchall() for when in whens])
+        under = entry.heading if entry.text in gone.kept else None  # its twin may yet be ticked
+        _bar(db, [line_mark(origin, entry.text, when, under) for (origin,) in origins.fetchall() for when in whens])
+    # In format 1, one turn could make two entries, each with all of its sound.
+    turn = f"SELECT conversation, loudness, pace FROM turns WHERE entry IN {among(e.key for e in gone.entries)}"
+    db.execute(f"UPDATE turns SET waveform = NULL WHERE (conversation, loudness, pace) IN ({turn})")
     _delete(db, gone.entries)
+    db.execute("DELETE FROM asked WHERE name NOT IN (SELECT name FROM entities)")
+    db.execute("DELETE FROM traits WHERE emotion NOT IN (SELECT emotion FROM feelings)")
+    # A box's heading quotes the item that it is nested in.
+    for (heading,) in db.execute("SELECT DISTINCT heading FROM entries WHERE heading IS NOT NULL").fetchall():
+        if (kept := " / ".join(part for part in heading.split(" / ") if not gone.is_reworded_in(part))) != heading:
+            db.execute("UPDATE entries SET heading = nullif(?, '') WHERE heading = ?", [kept, heading])
 
 
 def correct(db: Db, entry: Entry, text: str) -> None:
@@ -185,7 +195,10 @@ def _was_forgotten(db: Db, source: Source, line: Marked) -> bool:
     if source.origin and note.days_before is None:
         whens: list[str | int | None]
         whens = [stamp(note.time), instant_of(note.time, note.kept.zone)] if note.time else [None]
-        marks += [line_mark(_owner(source.origin), note.text, when) for when in whens]
+        origin = _owner(source.origin)
+        marks += [line_mark(origin, note.text, when, under) for when in whens for under in {None, note.heading}]
+    if note.box == "ticked":  # format 1 has only the fingerprint
+        marks += [unticked.bare for unticked in marked([replace(note, box="open")])]
     query = f"SELECT 1 FROM forgotten WHERE fingerprint IN ({', '.join('?' * len(marks))})"
     return db.execute(query, marks).fetchone() is not None
 

@@ -63,7 +63,7 @@ class Memory:
 
     def erase(self, gone: Forgetting) -> None:
         with ExitStack() as stack:
-            for follow in reversed(self.on_forget):  # the notebook, which knows earlier wordings, joins after the inbox
+            for follow in self.on_forget:
                 stack.enter_context(follow(gone))
             with self.store.sole_writer():
                 with self.store.writing() as db:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from memopro.memory.entry import Box
 from memopro.memory.loops import Loop
@@ -82,6 +83,7 @@ def _name(text: str) -> str:
     return short(" ".join(text.split()))
 
 
+@lru_cache(maxsize=20_000)  # a forgetting reads every version of the page
 def _box_and_words(line: str) -> tuple[Box | None, str]:
     tag = _TAG.search(line)
     line = line.replace(tag[0], " ") if tag else line

@@ -15,18 +15,18 @@ from memopro.memory.memory import Memory
 from memopro.memory.readers import read_text, read_typed
 from memopro.memory.readers.diary import split_box
 from memopro.models.journal import digest
-from memopro.notebook import checklist, pages
+from memopro.notebook import checklist, pages, recovery
 from memopro.notebook.erasing import replaced
 from memopro.notebook.pages import CHECKLIST, NOTES, OVERVIEW, WIKI, Scope
 from memopro.notebook.repository import OWNER
-from memopro.notebook.scrub import Scrub
+from memopro.notebook.scrub import CORRECTION, Scrub, sweep
 from memopro.notebook.shelf import EditedError, Shelf
 from memopro.notebook.state import State
 from memopro.notebook.weaving import own_text
 
 log = logging.getLogger(__name__)
 
-FOLDER, _JOTTINGS, _RECOVERED = "notebook", f"{NOTES}/jottings.md", f"{NOTES}/recovered.md"
+FOLDER, _JOTTINGS = "notebook", f"{NOTES}/jottings.md"
 _JUST_WRITTEN_NS = 3 * 10**9  # a coarse clock gives two saves in a row the same time
 
 
@@ -35,6 +35,7 @@ class Notebook:
         """`folder` is the memory's."""
         self.shelf, self.state = Shelf(folder.resolve() / FOLDER), State(folder)
         self.memory, self.clock = memory, clock
+        self._unswept = folder / "notebook.unswept"
         self._told: set[str] = set()
         self._revision: int | None = None
         memory.on_forget.append(self._forgetting)
@@ -62,9 +63,16 @@ class Notebook:
             self._follow_move()
             self._follow_memory()
             self._read_pages(edit)
+            is_new = self._revision != self.memory.store.revision()
+            if is_new and recovery.hand_over(self.shelf, self.memory, datetime.fromtimestamp(self.clock())):
+                self._read_pages()
             self._keep_checklist()
             self._note_memory()
             self._commit_edits()
+            if self._unswept.exists():  # a forgetting was killed
+                sweep(self.shelf, self.state)
+                self.memory.store.scrub()
+                self._unswept.unlink()
 
     def write(self, text: str, scope: Scope, topic: str | None = None) -> str:
         """Adds a note, or a list of them, to a topic's page, or with no topic to the overview. Says which."""
@@ -127,21 +135,9 @@ class Notebook:
             self.state("INSERT OR IGNORE INTO pages VALUES (?, '', '', 1)", page)
         self._read_pages()
         if was_replaced:
-            self._recover_checklist()
-        self._note_memory()
-
-    def _recover_checklist(self) -> None:
-        """It has the owner's latest decisions, and may be the only place where a typed task is left."""
-        lost, loops = [], self.memory.loops()
-        for name, words, is_open in checklist.shown(self.shelf.text(CHECKLIST)):
-            if not (loop := checklist.find(loops, name) or checklist.find(loops, name[:8])):
-                lost.append(f"- [{' ' if is_open else 'x'}] {pages.escaped(words)}")
-            elif loop.is_open != is_open:
-                self.memory.decide([loop.id], is_open, datetime.fromtimestamp(self.clock()))
-        if lost:
-            self._append(_RECOVERED, lost[::-1], "Recover loops that the memory had lost")
+            recovery.recover(self.shelf, self.memory, datetime.fromtimestamp(self.clock()))
             self._read_pages()
-            log.warning("The memory had lost %d loop(s). They are back, in %s.", len(lost), self.shelf.path(_RECOVERED))
+        self._note_memory()
 
     def _note_memory(self) -> None:
         if self.state("SELECT * FROM memory") != [
@@ -244,12 +240,14 @@ class Notebook:
             try:
                 self.shelf.repository.check()
                 self.sync()
+                self._unswept.touch(mode=0o600)
                 self.scrub(gone)
             except MemoproError as error:
                 raise type(error)(f"It was not forgotten. {error}") from error
             # An entry that goes with its line may be written again. One that is forgotten by name may not.
             self._read_pages()
             yield
+            self._unswept.unlink()
             self.keep_up()
 
     def scrub(self, gone: Forgetting) -> int:
@@ -262,11 +260,10 @@ class Notebook:
         """A line of the notebook is corrected in its page, as an editor would."""
         own = self.pages_of([entry])[entry]
         was = {page: self.shelf.read(page) for page in own if page}
-        new = {
-            page: replaced(self.shelf.text(page), entry.text, text, entry.time, self.shelf.path(page)) for page in was
-        }
+        note = Note(entry.text, time=entry.time, heading=entry.heading if len(was) == 1 else None)
+        new = {page: replaced(self.shelf.text(page), note, text, self.shelf.path(page)) for page in was}
         with self.shelf.locked():
-            done = self.shelf.change("Correct a note", was, {p: pages.encoded_like(was[p], new[p]) for p in was}, OWNER)
+            done = self.shelf.change(CORRECTION, was, {p: pages.encoded_like(was[p], new[p]) for p in was}, OWNER)
             self._read_pages(Edit({text: entry.key}))
         return bool(done) and None not in own
 

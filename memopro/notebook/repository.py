@@ -82,27 +82,29 @@ class Repository:
         with self._opened() as repo:
             if not _head(repo):
                 return []
-            undone = _undone(repo)
             steps = repo.get_walker(paths=[os.fsencode(page)] if page else None, max_entries=most, order="topo")
-            return [_change(repo, step.commit, undone) for step in steps]
+            undone = _undone(commits := [step.commit for step in steps])  # an undo has its change's pages
+            return [_change(repo, commit, undone) for commit in commits]
 
     def change(self, change_id: str) -> tuple[Change, dict[str, tuple[bytes | None, bytes | None]]]:
         """With each page that it touched, before and after."""
         with self._opened() as repo:
-            steps = repo.get_walker() if _head(repo) and len(change_id) >= 4 else []
-            found = [step.commit for step in steps if step.commit.id.decode().startswith(change_id.lower())]
+            steps = repo.get_walker(order="topo") if _head(repo) and len(change_id) >= 4 else []
+            commits = [step.commit for step in steps]
+            found = [commit for commit in commits if commit.id.decode().startswith(change_id.lower())]
             if len(found) != 1:
                 raise InputError(f"{change_id[:40]!r} is not one change. `memopro notebook log` lists them.")
             pairs = _difference(repo, found[0])
             sides = {page: (old and repo[old].data, new and repo[new].data) for page, (old, new) in pairs.items()}
-            return _change(repo, found[0], _undone(repo)), sides
+            return _change(repo, found[0], _undone(commits)), sides
 
-    def edits(self, wanted: Callable[[str], bool]) -> Iterator[list[tuple[str, bytes, bytes]]]:
-        """For each commit on any branch, the newest first: the wanted pages that it touched, before and after."""
+    def edits(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, list[tuple[bytes, bytes]]]]:
+        """For each commit on any branch, the newest first: its message, and the wanted pages before and after."""
         with self._opened() as repo:
             for commit in _every_commit(repo):
-                touched = ((page, shas) for page, shas in _difference(repo, commit).items() if wanted(page))
-                yield [(page, _data(repo, old), _data(repo, new)) for page, (old, new) in touched]
+                touched = (shas for page, shas in _difference(repo, commit).items() if wanted(page))
+                sides = [(_data(repo, old), _data(repo, new)) for old, new in touched]
+                yield commit.message.decode(errors="replace").strip(), sides
 
     def rewrite(self, cleaned: Cleaner) -> int:
         """Passes every page of every commit through `cleaned`, and says how many commits that changed."""
@@ -212,15 +214,15 @@ def _renumbered(message: bytes, commits: Mapping[bytes, bytes]) -> bytes:
     return b"Undo %s\n" % found[0][:10] if found else message
 
 
-def _undone(repo: Any) -> dict[str, str]:
+def _undone(newest_first: list[Any]) -> dict[str, str]:
     """By change, the undo that is in force. One that was itself undone is not."""
     found: dict[str, str] = {}
     waiting: dict[str, str] = {}
-    for step in repo.get_walker(order="topo"):
-        own = step.commit.id.decode()
+    for commit in newest_first:
+        own = commit.id.decode()
         if undoing := next((by for start, by in waiting.items() if own.startswith(start)), None):
             found[own[:10]] = undoing
-        elif undo := _UNDO.fullmatch(step.commit.message):
+        elif undo := _UNDO.fullmatch(commit.message):
             waiting[undo[1].decode().lower()] = own[:10]
     return found
 

@@ -1,6 +1,5 @@
 """Takes forgotten notes out of the notebook: its pages and their names, all of its history, and its state."""
 
-import logging
 import posixpath
 import re
 from collections.abc import Collection, Iterator
@@ -9,9 +8,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from memopro.errors import InputError
-from memopro.memory.entry import CHANGE
+from memopro.memory.entry import CHANGE, Note
 from memopro.memory.forgetting import Forgetting
-from memopro.memory.words import words
+from memopro.memory.words import stems, words
 from memopro.models.journal import digest
 from memopro.notebook import checklist, pages
 from memopro.notebook.erasing import erased
@@ -20,9 +19,8 @@ from memopro.notebook.shelf import Shelf
 from memopro.notebook.state import State
 from memopro.notebook.weaving import own_text
 
-log = logging.getLogger(__name__)
-
-_FOOTER_OR_TITLE = re.compile(r"(?m)^(?:# .*|<!-- memopro .*?-->)")
+CORRECTION = "Correct a note"
+_FOOTER, _RESPELT = re.compile(r"<!-- memopro .*?-->"), 0.7
 
 
 class Scrub:
@@ -38,30 +36,32 @@ class Scrub:
         for page in (page for page in self._homes if page in was):
             pages.text_of(was[page], shelf.path(page))
         self._find_other_wordings(was)
-        count = shelf.repository.rewrite(self._cleaned)
         becomes: dict[str, bytes | None] = {}
         for page, data in was.items():
             name, kept = self._cleaned(page, data) or (page, None)
             becomes |= {page: None, name: kept}
             if page in self._homes and kept == data:
-                log.warning("%s may still show that note. Delete it there.", shelf.root / page)
+                remedy = 'Delete it there, and run: memopro notebook purge "ITS WORDS"'
+                raise InputError(f"It cannot be told from the lines around it in {shelf.root / page}. {remedy}")
+        count = shelf.repository.rewrite(self._cleaned)
+        self._clean_sources(state)
         shelf.change("Forget a note", dict.fromkeys(becomes) | was, becomes, for_good=True)
-        shelf.repository.prune()
-        self._clean_state(state)
+        sweep(shelf, state)
         return count
 
     def _find_other_wordings(self, now: dict[str, bytes]) -> None:
         """Lines that a dream merged into these, and what any of them said before each edit."""
         gone = self._gone
         merged = (text for page, data in now.items() if pages.is_merged(page) for text in _texts(data))
-        gone.add([(text, None) for text in merged if gone.is_reworded_in(text)])
-        for commit in self._shelf.repository.edits(pages.is_read):
+        gone.add(*[Note(text) for text in merged if gone.is_reworded_in(text)])
+        for message, edits in self._shelf.repository.edits(pages.is_read):
             # A line that moved, or that a dream took away, was not reworded.
-            elsewhere = b"".join(after for _, _, after in commit).decode(errors="replace")
-            for _, before, after in (edit for edit in commit if all(edit)):
-                known = {text for text, _ in gone.notes}
-                found = set(_earlier(before, after, known)) - known - gone.kept
-                gone.add([(text, None) for text in found if f" {pages.escaped(text)}\n" not in elsewhere])
+            elsewhere = b"".join(after for _, after in edits).decode(errors="replace")
+            for before, after in filter(all, edits):
+                known = {note.text for note in gone.notes}
+                pairs = _earlier(before, after, known)
+                found = {old for old, new in pairs if message == CORRECTION or _are_alike(old, new)} - known - gone.kept
+                gone.add(*[Note(text) for text in found if f" {pages.escaped(text)}\n" not in elsewhere])
         for page in (page for page in self._homes if page in now):
             if _is_bare(page, erased(now[page], gone.notes, Path(page))):
                 gone.lose(Path(page).stem)
@@ -71,10 +71,10 @@ class Scrub:
             return page, data
         text, gone = data.decode("utf-8", "surrogateescape"), self._gone
         # The same words may be another entry's too, and then only that one's pages keep them.
-        notes = [(note, time) for note, time in gone.notes if page in self._homes or note not in gone.kept]
+        notes = [note for note in gone.notes if page in self._homes or note.text not in gone.kept]
         is_named = pages.section(page) in (NOTES, ARCHIVE, WIKI) and gone.shows(Path(page).stem)
         if page == CHECKLIST:
-            text, notes = checklist.only_of(text, self._listed), [one for one in notes if one[0] not in gone.kept]
+            text, notes = checklist.only_of(text, self._listed), [one for one in notes if one.text not in gone.kept]
         elif pages.commented("generated", text):
             lines = zip(text.split("\n"), own_text(text).split("\n"), strict=True)
             stale = (line for line, own in lines if line.strip() and not own.strip() and "<!--" not in line)
@@ -87,11 +87,7 @@ class Scrub:
             return posixpath.join(posixpath.dirname(page), f"untitled-{pages.short(page)}.md"), cleaned
         return page, cleaned
 
-    def _clean_state(self, state: State) -> None:
-        there = set(self._shelf.names())
-        for (page,) in state("SELECT page FROM uses"):
-            if page not in there:
-                state("DELETE FROM uses WHERE page = ?", page)
+    def _clean_sources(self, state: State) -> None:
         for address, scope, text in state("SELECT address, scope, text FROM sources"):
             state(
                 "UPDATE sources SET text = ? WHERE (address, scope) = (?, ?)", self._hush(state, text), address, scope
@@ -103,7 +99,7 @@ class Scrub:
     def _hush(self, state: State, text: str) -> str:
         """A connected source is its owner's. Only our copy loses the line, and does not take it in again."""
         changes = [entry.text for entry in self._gone.entries if entry.speaker == CHANGE]
-        notes = [f" {' '.join(words(note))} " for note, _ in self._gone.notes if words(note)]
+        notes = [f" {' '.join(words(note.text))} " for note in self._gone.notes if words(note.text)]
         lines = text.split("\n")
         hushed = {line for line in lines if any(note in f" {' '.join(words(line))} " for note in notes)}
         hushed |= {line for line in lines if line and any(change.endswith(f": {line}") for change in changes)}
@@ -112,16 +108,31 @@ class Scrub:
         return "\n".join(line for line in lines if line not in hushed)
 
 
-def _earlier(before: bytes, after: bytes, notes: Collection[str]) -> Iterator[str]:
-    """What stood in the place of these notes before an edit."""
+def sweep(shelf: Shelf, state: State) -> None:
+    """Clears away what a scrub has left unused. It needs no words, so it can also finish one that was killed."""
+    shelf.repository.prune()
+    there = set(shelf.names())
+    for (page,) in state("SELECT page FROM uses"):
+        if page not in there:
+            state("DELETE FROM uses WHERE page = ?", page)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    return bool(set(stems(one)) & set(stems(other))) or SequenceMatcher(None, one, other).ratio() >= _RESPELT
+
+
+def _earlier(before: bytes, after: bytes, notes: Collection[str]) -> Iterator[tuple[str, str]]:
+    """What stood in the place of each of these notes before an edit."""
     added = set(words(b" ".join(set(after.splitlines()) - set(before.splitlines())).decode(errors="replace")))
-    if not any(added.intersection(words(note)) for note in notes):  # reading a page as notes is slow
+    if not any(
+        2 * len(added & (own := set(words(note)))) >= len(own) for note in notes
+    ):  # reading a page as notes is slow
         return
     old, new = _texts(before), _texts(after)
     for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         for at in (at for at in range(c, d) if kind == "replace" and new[at] in notes):
             likest = max(old[a:b], key=lambda text: SequenceMatcher(None, text, new[at]).ratio())
-            yield old[a + at - c] if b - a == d - c else likest
+            yield old[a + at - c] if b - a == d - c else likest, new[at]
 
 
 def _texts(data: bytes) -> list[str]:
@@ -137,6 +148,6 @@ def _labels(line: str) -> str:
 
 
 def _is_bare(page: str, data: bytes) -> bool:
-    """Whether it has nothing left but its title."""
-    rest = _FOOTER_OR_TITLE.sub("", data.decode(errors="replace"))
-    return pages.section(page) in (NOTES, ARCHIVE, WIKI) and not rest.strip()
+    """Whether it has nothing left but its name for a title."""
+    rest = words(_FOOTER.sub("", data.decode(errors="replace")))
+    return pages.section(page) in (NOTES, ARCHIVE, WIKI) and rest in ([], words(Path(page).stem))

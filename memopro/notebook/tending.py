@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from memopro.errors import InputError
-from memopro.memory.entry import Edit
+from memopro.memory.entry import Edit, Note
 from memopro.memory.words import stems
 from memopro.models.journal import digest
 from memopro.notebook import pages
@@ -115,7 +115,7 @@ def purge(notebook: Notebook, text: str) -> int:
         gone = notebook.memory.forgetting([])
         if text in gone.kept:
             raise InputError("That note is still in the memory. `memopro forget` takes it out of the history too.")
-        gone.add([(text, None)])
+        gone.add(Note(text))
         notebook.shelf.repository.check()
         count = notebook.scrub(gone)
         notebook.memory.erase(gone)

@@ -34,7 +34,7 @@ def alike(
     record: Record, name: str, entry: Entry, vector: Vectors, find: Callable[[list[str]], list[Entry]]
 ) -> Proposal | None:
     """A proposal that rests on other entries, but is the same matter. When in doubt, two matters stay two."""
-    for proposal in (one for one in record.proposals() if same_object(name, one.object)):
+    for proposal in (one for one in record.proposals(told=True) if same_object(name, one.object)):
         if (cosine := _nearest(record, proposal, vector)) < REWORDED:
             continue
         cited = find([cited_id for _, cited_id, _ in record.sources(proposal)])[:1]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from memopro.config.sections import ProposalSettings
@@ -44,8 +45,9 @@ class Inbox:
         said = [outcome for draft in timely if isinstance(outcome := self.propose(*draft, asked=False), Reminder)]
         # What may not be spoken now is listed all the same. A snooze that has run out waits to be spoken.
         waiting = [one for one in due.drafts(self._memory, self.record, True) if asked or one[1] == "deadline"]
-        filed = [outcome for draft in waiting if isinstance(outcome := self.propose(*draft, asked=True), Reminder)]
-        return filed if asked else said
+        with self.record.writing() if waiting else nullcontext():
+            filed = [self.propose(*draft, asked=True) for draft in waiting]
+        return [outcome for outcome in filed if isinstance(outcome, Reminder)] if asked else said
 
     def propose(self, draft: Reminder, origin: Origin, asked: bool) -> Reminder | Refusal:
         """For a draft that no watch made. Its gap is counted from any reminder at all."""

@@ -70,19 +70,21 @@ class Record:
             with self._db:
                 yield
 
-    def proposals(self) -> list[Proposal]:
-        """The latest raised first."""
-        return [Proposal(*row) for row in self._rows("SELECT * FROM proposals ORDER BY raised DESC, id DESC")]
+    def proposals(self, told: bool = False) -> list[Proposal]:
+        """The latest raised first. `told`: only those that have been spoken or answered."""
+        wanted = "WHERE times OR state != 'waiting'" * told
+        return [Proposal(*row) for row in self._rows(f"SELECT * FROM proposals {wanted} ORDER BY raised DESC, id DESC")]
 
     def proposal(self, number: int) -> Proposal:
         if not 0 < number < 2**63 or not (rows := self._rows("SELECT * FROM proposals WHERE id = ?", number)):
             raise InputError(f"There is no proposal {number}. `memopro inbox --all` lists them.")
         return Proposal(*rows[0])
 
-    def cited(self) -> Cited:
-        rows = self._rows(
-            "SELECT mark, entry, proposals.* FROM sources JOIN proposals ON id = proposal ORDER BY raised"
-        )
+    def cited(self, only: Sequence[Entry] | None = None) -> Cited:
+        names = [name for entry in only or () for name in (entry.id, entry.name)]
+        wanted = "" if only is None else f"WHERE entry IN ({', '.join('?' * len(names))})"
+        query = f"SELECT mark, entry, proposals.* FROM sources JOIN proposals ON id = proposal {wanted} ORDER BY raised"
+        rows = self._rows(query, *names)
         return Cited(*({row[key]: Proposal(*row[2:]) for row in rows} for key in (0, 1)))
 
     def revision(self) -> int:
@@ -155,7 +157,8 @@ class Record:
                 cited = "SELECT proposal FROM sources WHERE entry = ?1 OR rtrim(entry, '0123456789') = ?1 || ':'"
                 self._rows(f"DELETE FROM proposals WHERE id IN ({cited})", entry.id)
             for proposal in self.proposals():
-                if gone.is_reworded_in(proposal.text):
+                names = {name for _, cited, _ in self.sources(proposal) for name in (cited, cited.rpartition(":")[0])}
+                if names.isdisjoint(gone.kept_ids) and gone.is_reworded_in(proposal.text):
                     self._rows("DELETE FROM proposals WHERE id = ?", proposal.id)
                 elif gone.shows(proposal.outcome or ""):
                     self.change(proposal, outcome=None)

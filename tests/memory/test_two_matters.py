@@ -30,8 +30,12 @@ class Credulous(RuleExtractor):
         ("give the spare keys back to jon", "give the spare keys back to joan", False),
         ("Take the cat to be checked", "Take the car to be checked", False),
         ("Send the card to Ana", "Send the card to Ana and Ben", False),
+        ("Pay the plumber for invoice A", "Pay the plumber for invoice B", False),
+        ("Turn the heating on at the cottage", "Turn the heating off at the cottage", False),
+        ("Move it from account 1 to account 2", "Move it from account 2 to account 1", False),
+        ("Clean the kitchen this week", "Clean the kitchen and bathroom this week", False),
         ("Pay the plumbr for invoice 1041", "Pay the plumber for invoice 1041", True),
-        ("Pay the plumber for invoice 1041", "Pay the plumber for invoice 1041, please", True),
+        ("Pay the plumber for invoice 1041", "Pay the new plumber for invoice 1041", True),
     ],
 )
 def test_an_edited_line_stays_closed_only_if_it_is_the_same_task(tmp_path, old, new, is_same):
@@ -57,11 +61,13 @@ def test_tasks_for_two_people_stay_two():
     assert len(open_texts(memory)) == 2
 
 
-@pytest.mark.parametrize(("name", "title"), [("todo.md", "## {}\n"), ("list.txt", "{}:")])
+@pytest.mark.parametrize(("name", "title"), [("todo.md", "## {}\n"), ("list.txt", "{}:"), ("nested.md", "- {}")])
 @pytest.mark.parametrize("ticked", ["Flat", "Cottage"])
 def test_one_box_under_two_headings_is_two_tasks(tmp_path, name, title, ticked):
     def page(*homes, done=None):
-        return "".join(f"{title.format(home)}\n- [{'x' if home == done else ' '}] Test the alarm\n\n" for home in homes)
+        return "".join(
+            f"{title.format(home)}\n  - [{'x' if home == done else ' '}] Test the alarm\n\n" for home in homes
+        )
 
     memory = new_memory()
     remember(memory, tmp_path / name, page("Flat"))
@@ -72,13 +78,15 @@ def test_one_box_under_two_headings_is_two_tasks(tmp_path, name, title, ticked):
     }
 
 
-def test_a_box_keeps_its_ruling_when_it_gets_a_heading_or_moves_under_another(tmp_path):
+def test_a_box_keeps_its_ruling_when_it_gets_a_heading_but_not_under_another(tmp_path):
     memory = new_memory()
     remember(memory, tmp_path / "todo.md", "- [ ] Test the alarm\n")
     (closed,) = memory.decide([memory.loops()[0].id], False, NOW)
     assert remember(memory, tmp_path / "todo.md", "# Soon\n\n- [ ] Test the alarm\n", 1).added == 0
-    remember(memory, tmp_path / "todo.md", "# Later\n\n- [ ] Test the alarm\n", 2)
+    remember(memory, tmp_path / "todo.md", "# Home\n\n## Soon\n\n- [ ] Test the alarm\n", 2)
     assert [(loop.id, loop.is_open) for loop in memory.loops()] == [(closed.id, False)]
+    remember(memory, tmp_path / "todo.md", "# Cottage\n\n- [ ] Test the alarm\n", 3)
+    assert open_texts(memory) == ["Test the alarm"]
 
 
 @pytest.fixture

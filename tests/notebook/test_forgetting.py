@@ -6,7 +6,7 @@ from traces import places_of
 
 from memopro import Config
 from memopro.errors import MemoproError
-from memopro.notebook import tending
+from memopro.notebook import scrub, tending
 from memopro.notebook.changes import Sources
 from memopro.notebook.pages import Scope
 
@@ -38,7 +38,7 @@ def test_earlier_wordings_go_too(owner, how):
     owner.write("notes/a.md", "- Tea is good\n" + "- Mend the quokka cage\n" * (how != "typed") + "- Rye is good\n")
     if how == "edited":
         owner.edit("notes/a.md", "Mend the quokka cage", "Mend the wombat cage")
-        owner.edit("notes/a.md", "Mend the wombat cage", "All is well")
+        owner.edit("notes/a.md", "Mend the wombat cage", "All is well with the cage")
     elif how == "in the checklist":
         owner.edit("LOOPS.md", "Mend the quokka cage", "All is well")
     else:
@@ -96,3 +96,38 @@ def test_a_line_that_was_deleted_by_hand_is_purged_by_its_words(owner):
     owner.write("notes/a.md", "- The quokka bites\n- Tea is good\n")
     owner.edit("notes/a.md", "- The quokka bites\n", "")
     assert tending.purge(owner.book, "The quokka bites") == 1 and places_of("quokka", owner.folder) == []
+
+
+TWINS = "## Flat\n\n- [ ] Test the alarm\n\n## Cottage\n\n- [ ] Test the alarm\n"
+
+
+def test_a_twin_under_another_heading_is_neither_forgotten_nor_corrected(owner):
+    owner.write("notes/a.md", TWINS + "\n## Office\n\n- [ ] Test the alarm\n")
+    flat, cottage, _ = owner.memory.entries()
+    owner.memory.forget([flat.id])
+    owner.memory.correct(cottage.id, "Test the bell")
+    assert [(e.heading, e.text) for e in owner.memory.entries()] == [
+        ("Cottage", "Test the bell"),
+        ("Office", "Test the alarm"),
+    ]
+
+
+def test_a_title_of_the_owners_and_the_history_of_a_line_that_only_stood_there_before_are_kept(owner):
+    owner.write("notes/dentist.md", "# Dentist 555 1234\n")
+    owner.write("notes/a.md", "- The safe code is 4711\n")
+    owner.write("notes/a.md", "- Ring my dentist\n")
+    forget(owner, "dentist")
+    assert owner.read("notes/dentist.md") == "# Dentist 555 1234\n" and "4711" in owner.git("log", "-p")
+
+
+def test_one_that_is_killed_is_finished_by_the_next_command(owner, monkeypatch):
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    owner.write("notes/a.md", "- The quokka bites\n- Tea is good\n")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(scrub, "sweep", killed)
+        forget(owner, "quokka")
+    assert places_of("quokka", owner.folder)
+    owner.restart()
+    assert places_of("quokka", owner.folder) == []

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from notebooks import Owner
 
 from memopro.errors import InputError, MemoproError
+from memopro.memory.entry import Note
 from memopro.memory.readers.text import clean
 from memopro.notebook import checklist, pages, tending
 from memopro.notebook.erasing import erased
@@ -142,13 +143,15 @@ def test_no_name_leads_out_of_the_notebook(owner, tmp_path, page):
         ('- [ ] Buy **mi**lk &amp; [tea](u "T")\r\n- b\r\n', "Buy milk & tea", "- b\r\n"),
         ("Walk to the\nold Hauptstraße\n\nx", "Walk to the old Hauptstraße", "\nx"),
         ("- 2026-03-03T10:00 Buy milk\n- b", "Buy milk", "- b"),
+        ("# 2026-03-03\n\n- 09:30 Buy milk\n- b", "Buy milk", "# 2026-03-03\n\n- b"),
+        ("> Walk to the\n> old mill\n\nx", "Walk to the old mill", "\nx"),
         ("- Buy milk ([a](../notes/a.md))\n- x", "Buy milk", "- x"),
         ("|a|b|\n|-|-|\n| Ana | tea |\n| Bob | tea |", "Ana - tea", "|a|b|\n|-|-|\n| Bob | tea |"),
     ],
 )
 def test_only_the_whole_note_is_erased_however_it_is_marked_up(page, note, left):
     for encoding in ("utf-8", "utf-16")[: 2 - ("\r" in page)]:
-        assert erased(page.encode(encoding), [(note, None)]) == left.encode()
+        assert erased(page.encode(encoding), [Note(note)]) == left.encode()
 
 
 def test_forgetting_spares_the_same_words_on_another_day_and_they_can_be_written_again(owner):

@@ -6,6 +6,7 @@ import pytest
 from fakes import NOW, note, open_texts, tell
 
 from memopro.errors import InputError
+from memopro.memory.entry import Note
 from memopro.memory.store import FILE_NAME, Store
 from memopro.notebook import tending
 from memopro.notebook.pages import Scope
@@ -107,3 +108,16 @@ def test_one_task_under_two_headings_is_ticked_apart_in_the_checklist(owner):
         ("Flat", False),
         ("Cottage", True),
     ]
+
+
+def test_files_that_are_remembered_again_after_a_loss_take_their_tasks_back(owner):
+    notes = [Note(TAP, box="open", heading="Flat"), Note(GATE)]
+    tell(owner.memory, *notes, origin="/todo.md")
+    owner.memory.decide([owner.memory.loops()[1].id], False, NOW)
+    owner.book.sync()
+    close_files(owner)
+    (owner.folder / FILE_NAME).unlink()
+    owner.restart()
+    tell(owner.memory, *notes, origin="/todo.md")
+    owner.book.sync()
+    assert [(loop.text, loop.is_open) for loop in owner.memory.loops()] == [(TAP, True), (GATE, False)]

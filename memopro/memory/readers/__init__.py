@@ -41,7 +41,7 @@ def read_typed(text: str, name: str = "--text") -> Source:
     """Take typed or pasted text as undated notes: one, or one for each line of a list."""
     with reported_as(name):
         notes = pasted_list(text)
-    return Source(None, notes) if len(notes) > 1 else read_text(text, name)
+    return Source(None, notes) if len(notes) > 1 or any(note.box for note in notes) else read_text(text, name)
 
 
 def parse_time(value: str, day_first: bool | None = None) -> datetime:

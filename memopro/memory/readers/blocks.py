@@ -21,6 +21,7 @@ class Block(NamedTuple):
     line: int
     text: str
     level: int = 0  # of a heading
+    depth: int = 0  # within lists and quotes
 
 
 def blocks_of(text: str) -> Iterator[Block]:
@@ -50,7 +51,7 @@ def _blocks(text: str, first_line: int) -> Iterator[Block]:
             cells.append(inline_text(token))
         elif token.type == "inline" and tokens[at - 1].type != "th_open":
             words = inline_text(token)
-            yield Block(line, words, _heading_level(tokens[at - 1], words))
+            yield Block(line, words, _heading_level(tokens[at - 1], words), token.level)
         elif token.type == "tr_close":
             yield Block(line, " - ".join(filter(None, cells)))
             cells = []

@@ -26,7 +26,9 @@ def read_markdown(document: Document) -> Iterator[Note]:
     body = _take_front_matter(document, diary)
     sections: list[tuple[int, datetime | None]] = []  # each dated heading's level, and the date before it
     titles: dict[int, str] = {}  # by level, those that are no dates
+    items: dict[int, str] = {}  # by depth, the list items that the next may be nested in
     for block in blocks_of(body):
+        items = {depth: item for depth, item in items.items() if depth < block.depth}
         if block.level:
             titles = {level: title for level, title in titles.items() if level < block.level}
             if not (STAMP.search(title := clean(block.text)) or YEAR.search(title) or CLOCK_ONLY.match(title)):
@@ -34,8 +36,14 @@ def read_markdown(document: Document) -> Iterator[Note]:
             yield from _heading(block, diary, sections)
         else:
             for line, text in _split_paragraph(block):
-                under = " / ".join(filter(None, titles.values())) or None
-                yield from (replace(note, heading=under) for note in diary.notes(text, line))
+                for note in diary.notes(text, line):
+                    under = [
+                        *titles.values(),
+                        *(item for depth, item in items.items() if note.box and depth < block.depth),
+                    ]
+                    yield replace(note, heading=" / ".join(filter(None, under)) or None)
+                    if block.depth > 1:
+                        items[block.depth] = note.text[: limits.MAX_LABEL_CHARS].rstrip(":")
 
 
 def _front_matter(text: str) -> re.Match[str] | None:
