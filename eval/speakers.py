@@ -1,7 +1,9 @@
-"""Who is speaking? python -m eval.speakers. Three voices are introduced, and each of four is in turn the stranger."""
+"""Who is speaking? python -m eval.speakers. Three voices are introduced, and each of four is in turn the stranger.
+
+In a `shared` turn the stranger speaks straight after the wearer. It must not count as the wearer's.
+"""
 
 import json
-from functools import partial
 
 import numpy as np
 
@@ -41,16 +43,19 @@ def noisy(samples: Samples, rng: np.random.Generator) -> Samples:
 
 def shares(introductions: dict[str, Samples], turns: dict[str, list[Samples]]) -> dict[str, float]:
     model, known, strange = Voiceprints(), list[bool](), list[bool]()
-    prints = {voice: [model.of(speech_of(turn)) for turn in own] for voice, own in turns.items()}
+    speech, shared = {voice: list(map(speech_of, own)) for voice, own in turns.items()}, list[bool]()
     for stranger in VOICES:
         speakers = Speakers(Store(None), model.of, Config.load().voice.same_voice)
         names = dict(zip([voice for voice in VOICES if voice != stranger], [WEARER, "second", "third"], strict=True))
         for voice, name in names.items():
             speakers.learn(name, speech_of(introductions[voice]), voice)
-        for voice, own in prints.items():
-            right = [speakers.identify(partial(np.asarray, one)) == names.get(voice, UNKNOWN) for one in own]
+        for voice, own in speech.items():
+            right = [speakers.identify(one) == names.get(voice, UNKNOWN) for one in own]
             (strange if voice == stranger else known).extend(right)
-    return {"known": round(100 * float(np.mean(known)), 1), "unknown": round(100 * float(np.mean(strange)), 1)}
+        for first, then in zip(speech[next(iter(names))][::-1], speech[stranger], strict=True):
+            shared.append(speakers.identify(np.concatenate([first, then])) != WEARER)
+    results = {"known": known, "unknown": strange, "shared": shared}
+    return {name: round(100 * float(np.mean(right)), 1) for name, right in results.items()}
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from eval.memory_speed import questions, seconds
+from eval.speakers import INTRODUCTION
 from eval.speech import say
 from memopro.assembly import Assembly
 from memopro.config import Config
@@ -25,6 +26,7 @@ from memopro.models.recogniser import RATE
 from memopro.voice.recalling import Recalling
 from memopro.voice.sound import encoded
 from memopro.voice.sources import SoundFile
+from memopro.voice.speakers import WEARER
 from memopro.voice.stages import OVER_S
 
 WORD_S = 0.15  # a fast talker
@@ -100,6 +102,9 @@ def measure(folder: Path, scratch: Path) -> dict[str, Any]:
     }
     with closing(Listening(assembly, memory)) as listening:
         listening.get_ready()
+        if (speakers := assembly.speakers(memory)).knows_wearer():
+            speakers.forget(WEARER)
+        listening.learn_voice(WEARER, say(INTRODUCTION))
         for name, lag_s, own in (("timely", 0, asked[:50]), ("200_ms_late", 0.2, asked[50:])):
             figures[f"words_{name}_wait_ms"] = summary([dictated_wait(listening, question, lag_s) for question in own])
         return figures | {"whisper": spoken_delays(listening, asked[:SPOKEN_TURNS], scratch)}

@@ -97,6 +97,10 @@ class Listener:
         self._listening, self._resampler = Listening(memory._assembly, memory._memory), Resampler()
         self._listening.get_ready(with_sound=False)
 
+    def learn_voice(self, sound: Any, rate: int = 16_000, name: str = "me") -> None:
+        """From 3 s or more of that voice alone. No sound is taken for the wearer's until `me` is learnt."""
+        self._listening.learn_voice(name, Resampler().chunk(sound, rate))
+
     def hear(self, sound: Any, rate: int = 16_000) -> list[Turn]:
         """The turns that end in this chunk: an array, with a column for each channel, or the bytes of 16-bit mono."""
         return list(self._listening.hear(self._resampler.chunk(sound, rate)))

@@ -25,10 +25,11 @@ from memopro.models.recogniser import RATE, Samples
 from memopro.models.voice_activity import VoiceActivity
 from memopro.voice import answers, tone
 from memopro.voice.ears import Ears, Utterance
+from memopro.voice.introduction import Introduction
 from memopro.voice.keeping import Heard, Keeper, Kept
 from memopro.voice.recalling import Recalled, Recalling
 from memopro.voice.sentences import sort_out
-from memopro.voice.speakers import UNKNOWN, WEARER, checked_name
+from memopro.voice.speakers import UNKNOWN, WEARER, checked_name, speech_in
 from memopro.voice.stages import Stage, Stages
 from memopro.voice.turn import Turn
 
@@ -55,7 +56,17 @@ class Listening:
         self._lane, self._unstored = ThreadPoolExecutor(1, "listening"), list[Exception]()
         self._started, self.has_ended = time.monotonic(), False
         self._dictated, self._ticker = Stages(self._recalling, time.monotonic, self._lane), list[Chore]()
-        self._hint = ""
+        self._introduction: Introduction | None = None
+
+    def ask_for_voice(self) -> None:
+        """For a live microphone whose owner is shown `read_aloud`. The sentences are English."""
+        if self._assembly.config.voice.language == "en":
+            self._introduction = Introduction(self._speakers)
+
+    @property
+    def read_aloud(self) -> str | None:
+        """The sentence whose reader becomes the wearer, while there is none."""
+        return self._introduction.sentence if self._introduction else None
 
     def get_ready(self, with_sound: bool = True) -> None:
         """Loads the models, which takes longer than a turn."""
@@ -68,18 +79,19 @@ class Listening:
         fetch_all(wanted)
         if with_sound:
             assembly.recogniser.load()
-        if with_sound and self._speakers.known():
             self._speakers.voiceprint(np.ones(RATE, np.float32))
         if config.memory.extractor == "local":
             self._memory.extractor.probe()
         if self._feelings:
             self._feelings.read("Hurry up.", None)
-        self._refresh()
         self._recalling.at_once("What is there?")
 
     @cached_property
     def ears(self) -> Ears[Recalled]:
         return Ears(VoiceActivity().chance, self._transcribe, self._recalling, self._lane)
+
+    def learn_voice(self, name: str, samples: Samples) -> None:
+        self._speakers.learn(name, speech_in([samples], VoiceActivity().chance), "The sound")
 
     def hear(self, samples: Samples, partials: bool = True) -> Iterator[Turn]:
         """Each turn that ends in this sound."""
@@ -128,16 +140,16 @@ class Listening:
         self._dictated.tick()
         return False
 
-    def _transcribe(self, samples: Samples, on_sentence: Callable[[str], None]) -> str:
-        return self._assembly.recogniser.transcribe(samples, self._hint, on_sentence)
+    def _transcribe(self, samples: Samples, on_sentence: Callable[[str], None], activity: float) -> str:
+        return self._assembly.recogniser.transcribe(samples, self._hint(), on_sentence, activity)
 
     def _spoken(self, utterance: Utterance, speaker: str | None = None) -> Turn | None:
         stages, speech = self.ears.stages, utterance.speech
-        if self._is_echo(text := clean(stages.text)):
-            log.info("Left out, as the echo of a reminder: %s", text)
+        text, speaker = clean(stages.text), speaker or self._speakers.identify(speech)
+        is_reading = speaker == UNKNOWN and self._introduction and self._introduction.takes(text, speech)
+        if is_reading or self._is_echo(text, speaker):
             stages.abandon()
             return None
-        speaker = speaker or self._speakers.identify(partial(self._speakers.voiceprint, speech))
         with self._memory.store.reading() as db:
             arousal = tone.arousal(speech, text, turns.recent_loudness(db))
         return self._turn(
@@ -163,32 +175,37 @@ class Listening:
         try:
             kept = self._keeper.keep(heard)
             self._finder.learn(question)
-            self._refresh()
+            self._finder.routes()  # loads the index again now, and not inside the next turn
         except Exception as error:
             self._unstored.append(error)
             raise
         return kept
 
-    def _refresh(self) -> None:
-        """Loads the index again now, and not inside the next turn. The recogniser learns the names in use."""
-        self._finder.routes()
+    def _hint(self) -> str:
+        """The names in use, for the recogniser. Never held, since any process may forget one."""
         names = [name for name in (*self._speakers.known(), *self._persona.objects()) if name != WEARER]
         cues = watch_list(self._memory.loops()[::-1])[:_HINTED_CUES]
         spelt = dict.fromkeys([*(name.title() for name in names[:_HINTED_NAMES]), *cues])
-        self._hint = ", ".join(spelt) + "." * bool(spelt)
+        return ", ".join(spelt) + "." * bool(spelt)
 
     def _answer(self, question: str, found: Recalled) -> str | None:
         if not question:
             return None
         config = self._assembly.config
+        if not self._recalling.still_holds(found):
+            found = self._recalling.at_once(question)
         if config.voice.answers == "model":
             return answers.worded(self._assembly.chats[config.assistant.model], question, found, date.today())
         return answers.quoted(self._memory, question, found, date.today())
 
-    def _is_echo(self, text: str) -> bool:
+    def _is_echo(self, text: str, speaker: str) -> bool:
         with closing(self._assembly.inbox(self._memory).record) as record:
             lately = [one.text for one in record.proposals()[:3] if time.time() - one.raised <= _ECHO_S]
-        return any(SequenceMatcher(None, words(text), words(said), False).ratio() >= _ECHO for said in lately)
+        likeness = max((SequenceMatcher(None, words(text), words(said), False).ratio() for said in lately), default=0)
+        # The wearer may answer "Mend the…" with "Mended the…", so their turn must be the same word for word.
+        if is_echo := likeness >= (1 if speaker == WEARER else _ECHO):
+            log.info("A turn was left out, as the echo of a reminder.")
+        return is_echo
 
     def _time_at(self, t: float) -> datetime:
         return (self._began + timedelta(seconds=t) if self._began else datetime.now()).replace(microsecond=0)

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from fakes import WordEmbedder
 
+from eval.speech import say
 from memopro import Config
 from memopro.assembly import Assembly
 from memopro.listening import Listening
+from memopro.models.voice_activity import VoiceActivity
 from memopro.voice.feelings import Feelings
+from memopro.voice.speakers import speech_in
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng makes the test speech")
 _FELT = {"hurry": "impatient", "worried": "anxious"}
@@ -29,7 +32,7 @@ class ScriptedRecogniser:
     def load(self):
         pass
 
-    def transcribe(self, samples, hint, on_sentence):
+    def transcribe(self, samples, hint, *_):
         self.hints.append(hint)
         if isinstance(self.words, BaseException):
             raise self.words
@@ -41,6 +44,11 @@ def scripted_assembly(profile="cpu", **settings):
     assembly.recogniser = ScriptedRecogniser()
     assembly.feelings = lambda: Feelings(WordEmbedder(), KeywordNli())
     return assembly
+
+
+def introduce(assembly, memory, name, voice):
+    sound = say("This is how I usually sound, when I read a few plain sentences aloud.", voice)
+    assembly.speakers(memory).learn(name, speech_in([sound], VoiceActivity().chance), "test")
 
 
 @contextmanager

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from memopro.voice.sources import Microphone, SoundFile
     from memopro.voice.turn import Turn
 
+_READ = "So that it learns your voice, read this aloud: {}"
+
 
 class Keep(StrEnum):
     voiceprints = "voiceprints"
@@ -41,7 +43,7 @@ def listen(
     from memopro.listening import Listening
     from memopro.models.bundled import check_voice_extra
     from memopro.outlets.voice import Voice
-    from memopro.voice.sources import open_sound
+    from memopro.voice.sources import Microphone, open_sound
 
     assembly = assemble(config, [*(settings or []), *(f"voice.keep_{one}=true" for one in keep or [])])
     check_voice_extra()
@@ -55,7 +57,9 @@ def listen(
         stack.enter_context(closing(keeping_up(notebook)))
         listening = stack.enter_context(closing(Listening(assembly, notebook.memory, began)))
         listening.get_ready()
-        _introduce(sound.name if sound.is_live else None, "me" in assembly.speakers(notebook.memory).known())
+        if isinstance(sound, Microphone):
+            listening.ask_for_voice()
+        _introduce(sound, listening.read_aloud, assembly.speakers(notebook.memory).knows_wearer())
         count = _converse(listening, sound, seconds or math.inf, voice, as_json)
     listening.report_failures()
     remark(f"Heard {count} turn(s)." if count else "No speech was heard, and nothing was stored.")
@@ -68,6 +72,7 @@ def _converse(
     from memopro.voice.sources import Microphone, up_to
 
     count, has_spoken, is_microphone = 0, False, isinstance(sound, Microphone)
+    is_asking = bool(listening.read_aloud)
     try:
         with suppress(*[KeyboardInterrupt] * is_microphone), closing(up_to(sound, seconds)) as chunks:
             for samples in chunks:
@@ -76,17 +81,27 @@ def _converse(
                 for turn in listening.hear(audible, partials=sound.is_live):
                     count += _show(turn, voice, as_json)
                     has_spoken |= bool(voice and turn.answer)
+                    if sentence := listening.read_aloud:
+                        remark(_READ.format(sentence))
+                if is_asking and not (is_asking := bool(listening.read_aloud)):
+                    passing("")
+                    remark("Your voice is learnt. Go ahead.")
                 passing(listening.ears.stages.text)
     finally:
         count += _show(listening.end_turn(), voice, as_json)
     return count
 
 
-def _introduce(live_name: str | None, knows_wearer: bool) -> None:
-    if not knows_wearer:
-        remark("Any strange voice counts as yours, until you run: memopro voices --add me")
-    if live_name:
-        remark(f"Listening to {live_name}. Ctrl-C stops it.")
+def _introduce(sound: "SoundFile | Microphone", sentence: str | None, knows_wearer: bool) -> None:
+    if sound.is_live:
+        remark(f"Listening to {sound.name}. Ctrl-C stops it.")
+    if sentence:
+        remark(_READ.format(sentence))
+    elif not knows_wearer:
+        remark(
+            "Your voice is not known, so nothing said opens or closes a loop or is answered. "
+            "First run: memopro voices --add me (with --from FILE for a recording of you alone)"
+        )
 
 
 def _show(turn: "Turn | None", voice: "Voice | None", as_json: bool) -> bool:

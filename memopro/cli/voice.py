@@ -36,7 +36,7 @@ def voices(
         for name, length in (known := speakers.known()).items():
             result(as_json, {"name": name, "seconds": round(length, 1)}, f"{name}  (from {length:.0f} s of speech)")
         if "me" not in known:
-            remark("Your own voice is not known, so any strange voice counts as yours. Run: memopro voices --add me")
+            remark("Your own voice is not known, so no voice is taken for yours. Run: memopro voices --add me")
 
 
 def heard(

@@ -24,6 +24,11 @@ RATE = 16_000
 _WHOLE_S, _SHORTEST_S, _PADDING_S = 30, 8, 3
 _TOKENS_A_SECOND, _SPARE_TOKENS = 9, 8
 _NO_SPEECH, _UNSURE = 0.6, -1.0  # Whisper's own thresholds: the chance of silence, and the mean log-probability
+# Those let a tune through as "Thanks for watching!". So three witnesses are weighed before any word is written: the
+# log-odds of no speech, the log-probability of the likeliest first token, and the log-odds of voice activity. The
+# weights are a logistic regression, and the bar is just above the highest noise; docs/voice.md names the sounds.
+_WEIGHTS, _BAR = (-0.4, 2.7, 1.35), 2.8
+_SUREST = 1e-4  # no chance counts as nearer than this to 0 or 1
 _SOUND_EFFECT = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]")
 _SENTENCE_END = (".", "?", "!")
 _PEAK, _HINT_TOKENS = 0.5, 96
@@ -45,21 +50,31 @@ class Recogniser:
     def load(self) -> None:
         _ = self._parts
 
-    def transcribe(self, samples: Samples, hint: str = "", on_sentence: Callable[[str], None] = lambda _: None) -> str:
+    def transcribe(
+        self, samples: Samples, hint: str = "", on_sentence: Callable[[str], None] = lambda _: None, activity: float = 1
+    ) -> str:
         """Of up to 30 s; empty if there are no words.
 
         It leans to the spellings and the subject of `hint`. `on_sentence` gets the words so far at each full stop.
+        `activity` is the chance of speech, by a detector of voice activity.
         """
         seconds, samples = len(samples) / RATE, samples * (_PEAK / max(float(np.abs(samples).max()), 1e-4))
         most = int(seconds * _TOKENS_A_SECOND) + _SPARE_TOKENS
         with self._lock:
             self.load()
-            for window in dict.fromkeys([min(_WHOLE_S, max(_SHORTEST_S, math.ceil(seconds) + _PADDING_S)), _WHOLE_S]):
-                with running(self.settings.name):
-                    text = self._decode(self._encode(samples, window), self._hinted(hint), most, on_sentence)
-                if text is not None and (window == _WHOLE_S or not _repeats(text)):
-                    return text
-        raise ReplyError(f"{self.settings.name} ran on without end over {seconds:.0f} s of speech. Say it again.")
+            window = min(_WHOLE_S, max(_SHORTEST_S, math.ceil(seconds) + _PADDING_S))
+            with running(self.settings.name):
+                silence, first = self._first_impression(states := self._encode(samples, window))
+                if np.dot(_WEIGHTS, (_log_odds(silence), first, _log_odds(activity))) < _BAR:
+                    return ""
+                text, sureness = self._decode(states, self._hinted(hint), most, on_sentence)
+                if window < _WHOLE_S and (text is None or _repeats(text)):
+                    text, sureness = self._decode(
+                        self._encode(samples, _WHOLE_S), self._hinted(hint), most, on_sentence
+                    )
+        if text is None:
+            raise ReplyError(f"{self.settings.name} ran on without end over {seconds:.0f} s of speech. Say it again.")
+        return "" if silence > _NO_SPEECH and sureness < _UNSURE else text
 
     def _hinted(self, hint: str) -> list[int]:
         tokenizer = self._parts.tokenizer
@@ -77,30 +92,43 @@ class Recogniser:
             states = layer(states, None)
         return encoder.layer_norm(states)
 
-    def _decode(self, states: Any, hint: list[int], most: int, on_sentence: Callable[[str], None]) -> str | None:
-        """None if it has not ended within `most` tokens."""
+    def _first_impression(self, states: Any) -> tuple[float, float]:
+        """The chance of no speech, and the log-probability of the likeliest first token. A hint would sway both."""
+        import torch
+
+        model = self._parts.model
+        asked = torch.tensor([self._parts.opening], device=model.device)
+        (out,) = model.get_decoder()(asked, encoder_hidden_states=states)[0]
+        silence = model.proj_out(out[0]).float().softmax(-1)[self._parts.no_speech]
+        return float(silence), float(self._next_tokens(out[-1]).max())
+
+    def _next_tokens(self, state: Any) -> Any:
+        """The log-probability of each. All past the end of text are control tokens and timestamps."""
+        rules = self._parts.model.generation_config
+        logits = self._parts.model.proj_out(state)[: rules.eos_token_id + 1].float()
+        logits[[token for token in rules.suppress_tokens or () if token < rules.eos_token_id]] = -math.inf
+        return logits.log_softmax(-1)
+
+    def _decode(
+        self, states: Any, hint: list[int], most: int, on_sentence: Callable[[str], None]
+    ) -> tuple[str | None, float]:
+        """The words, or None if they have not ended within `most` tokens, and their mean log-probability."""
         import torch
 
         model, ids, cache = self._parts.model, hint + self._parts.opening, None
-        rules, tokens, sureness, silence = model.generation_config, list[int](), 0.0, 0.0
+        tokens, sureness = list[int](), 0.0
         while len(tokens) < most:
             asked = torch.tensor([ids], device=model.device)
             out = model.get_decoder()(asked, encoder_hidden_states=states, cache=cache, use_cache=True)
-            if not tokens:
-                silence = float(model.proj_out(out[0][0, len(hint)]).float().softmax(-1)[self._parts.no_speech])
-            # All past the end of text are control tokens and timestamps.
-            logits = model.proj_out(out[0][0, -1])[: rules.eos_token_id + 1].float()
-            logits[[token for token in rules.suppress_tokens or () if token < rules.eos_token_id]] = -math.inf
-            odds, token = logits.log_softmax(-1).max(-1)
+            odds, token = self._next_tokens(out[0][0, -1]).max(-1)
             sureness += float(odds)
-            if token == rules.eos_token_id:
-                is_noise = silence > _NO_SPEECH and sureness / (len(tokens) + 1) < _UNSURE
-                return "" if is_noise else self._text(tokens)
+            if token == model.generation_config.eos_token_id:
+                return self._text(tokens), sureness / (len(tokens) + 1)
             ids, cache = [int(token)], out[1]
             tokens += ids
             if (text := self._text(tokens)).endswith(_SENTENCE_END):
                 on_sentence(text)
-        return None
+        return None, sureness / most
 
     def _text(self, tokens: list[int]) -> str:
         text = " ".join(_SOUND_EFFECT.sub(" ", self._parts.tokenizer.decode(tokens)).split())
@@ -129,7 +157,13 @@ class Recogniser:
         return [rules.lang_to_id[language], rules.task_to_id["transcribe"]] if rules.is_multilingual else []
 
 
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, _SUREST), 1 - _SUREST)
+    return math.log(chance / (1 - chance))
+
+
 def _repeats(text: str) -> bool:
-    """It ends as it began, for three words or more."""
+    """It says something twice running, or ends as it began for three words or more."""
     words = re.findall(r"\w+", text.casefold())
-    return any(words[at:] == words[:-at] for at in range(1, len(words) - 2))
+    stutters = re.search(r"\b(\w.*) \1\b", " ".join(words))
+    return bool(stutters) or any(words[at:] == words[:-at] for at in range(1, len(words) - 2))

@@ -22,11 +22,13 @@ FRAME_S = FRAME / RATE
 _STARTS, _GOES_ON = 0.5, 0.35  # Silero's own thresholds
 _LEAD_FRAMES = 10  # kept from before the speech, whose first sound is often too soft to be noticed
 _LEAST_FRAMES = 8  # less speech than this is a click or a cough
+_WORD_FRAMES = 16  # half a second
 _ANY_PAUSE_ENDS_S, _LONGEST_S = 20, 28  # a recogniser takes 30 s at most
 # A partial transcript waits for this much new sound, and for this many times as long as the last one took.
 _PARTIAL_EVERY_S, _PARTIAL_PATIENCE = 1.0, 3
 
-Transcribe = Callable[[Samples, Callable[[str], None]], str]
+Transcribe = Callable[[Samples, Callable[[str], None], float], str]
+"""Takes the sound, a taker of the words so far, and the chance of speech where that is plainest."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Ears(Generic[Result]):
         self._lead: deque[Samples] = deque(maxlen=_LEAD_FRAMES)
         self._frames: list[Samples] = []
         self._voiced: list[bool] = []
+        self._chances: list[float] = []
         self._transcribed, self._took_s = 0, 0.0
 
     @property
@@ -78,7 +81,7 @@ class Ears(Generic[Result]):
         """Ends the turn in hand. If that is interrupted, it is still in hand."""
         is_speech = sum(self._voiced) >= _LEAST_FRAMES and (self._is_transcribed() or self._update_words(True))
         frames, voiced = self._frames, self._voiced
-        self._frames, self._voiced, self._transcribed = [], [], 0
+        self._frames, self._voiced, self._chances, self._transcribed = [], [], [], 0
         if not (is_speech and self.stages.text):
             self.stages.abandon()
             return
@@ -86,7 +89,9 @@ class Ears(Generic[Result]):
         yield Utterance(start, np.concatenate(frames), np.repeat(voiced, FRAME))
 
     def _take(self, frame: Samples) -> None:
-        is_voiced = self._chance(frame) >= (_GOES_ON if self.stages.stage is Stage.listening else _STARTS)
+        chance = self._chance(frame)
+        if is_voiced := chance >= (_GOES_ON if self.stages.stage is Stage.listening else _STARTS):
+            self._chances.append(chance)
         if is_voiced and not self._frames:
             self._frames, self._voiced = list(self._lead), [False] * len(self._lead)
             self._lead.clear()
@@ -113,10 +118,15 @@ class Ears(Generic[Result]):
         patience = max(_PARTIAL_EVERY_S, _PARTIAL_PATIENCE * self._took_s)
         return self.stages.stage is not Stage.listening or waited >= patience
 
+    def _activity(self) -> float:
+        """The median over its best word's length, so that a tune after a short remark does not outvote it."""
+        spans = np.lib.stride_tricks.sliding_window_view(self._chances, min(_WORD_FRAMES, len(self._chances)))
+        return float(np.median(spans, 1).max())
+
     def _update_words(self, is_final: bool) -> bool:
-        began = time.monotonic()
+        began, activity = time.monotonic(), self._activity()
         try:
-            self.stages.words(self._transcribe(np.concatenate(self._frames), self.stages.words))
+            self.stages.words(self._transcribe(np.concatenate(self._frames), self.stages.words, activity))
         except ReplyError as error:
             if is_final:
                 self.failures.append(error)

@@ -16,7 +16,7 @@ from memopro.voice.ears import Utterance
 from memopro.voice.feelings import Feelings
 from memopro.voice.sentences import sort_out
 from memopro.voice.sound import encoded
-from memopro.voice.speakers import WEARER, Speakers
+from memopro.voice.speakers import UNKNOWN, WEARER, Speakers
 
 
 @dataclass(frozen=True)
@@ -47,24 +47,26 @@ class Keeper:
         self._feelings, self._settings = feelings, settings
 
     def keep(self, heard: Heard) -> Kept:
-        """A question is stored only as the evidence of a feeling. A statement is on disk before that is looked for."""
-        said = sort_out(heard.text)
-        entry = self._store(heard, said.statement, "statement") if said.statement else None
-        feeling = self._feel(heard, said.statement, entry) if entry else None
-        if not feeling and (rest := said.question if said.statement else heard.text):
-            feeling = self._feel(heard, rest, None)
-        entry = entry or self._find(heard, "question")
+        """A turn makes one entry at most, so that forgetting that leaves nothing of it.
+
+        A question is stored only as the evidence of a feeling. A statement is on disk before that is looked for.
+        """
+        if (said := sort_out(heard.text)).statement:
+            entry = self._store(heard, said.statement, "statement")
+            feeling = self._feeling(heard, said.statement) or self._feeling(heard, said.question, heard.text)
+        else:
+            feeling = self._feeling(heard, heard.text)
+            entry = self._store(heard, heard.text, "question") if feeling else self._find(heard, "question")
+        if feeling and entry:
+            Persona(self._memory.store).feel(entry, self._conversation, feeling)
         loops = self._memory.loops() if entry else []
         opened = tuple(loop for loop in loops if loop.is_open and entry in loop.entries)
-        return Kept(entry, feeling, opened, tuple(loop for loop in loops if loop.closed_by == entry))
+        return Kept(entry, feeling if entry else None, opened, tuple(loop for loop in loops if loop.closed_by == entry))
 
-    def _feel(self, heard: Heard, text: str, entry: Entry | None) -> Feeling | None:
-        if not (self._feelings and heard.speaker == WEARER):
+    def _feeling(self, heard: Heard, text: str, context: str | None = None) -> Feeling | None:
+        if not (text and self._feelings and heard.speaker == WEARER):
             return None
-        feeling = self._feelings.read(text, heard.arousal, context=None if entry else heard.text)
-        if feeling and (entry := entry or self._store(heard, text, "question")):
-            Persona(self._memory.store).feel(entry, self._conversation, feeling)
-        return feeling
+        return self._feelings.read(text, heard.arousal, context)
 
     def _name(self, heard: Heard, part: str) -> str:
         """Not from its words, which a second hearing of the same recording may spell otherwise."""
@@ -75,6 +77,9 @@ class Keeper:
 
     def _store(self, heard: Heard, text: str, part: str) -> Entry | None:
         """None if the same words of the same dated recording were once forgotten."""
+        if (earlier := self._find(heard, part)) and earlier.speaker == UNKNOWN != heard.speaker:
+            # The recording was first heard before this voice was learnt. Its words may have been corrected since.
+            text = self._memory.forget([earlier.id])[0].text
         if not self._find(heard, part):
             speaker = None if heard.speaker == WEARER else heard.speaker
             note = Note(text, self._name(heard, part), heard.time, speaker=speaker, overheard=bool(speaker))

@@ -56,6 +56,13 @@ class Recalling:
     def is_current(self, result: Recalled) -> bool:
         return result.revision == self._memory.store.revision()
 
+    def still_holds(self, result: Recalled) -> bool:
+        """None of it has since been forgotten or corrected."""
+        told = [hit.entry for hit in result.facts]
+        nodes = self._persona.nodes() if self._persona and result.persona else []
+        there = {entry.key for entry in self._memory.find([entry.id for entry in told])}
+        return {entry.key for entry in told} <= there and all(node in nodes for node in result.persona)
+
     def at_once(self, text: str) -> Recalled:
         return self.search(self.anticipate(self.match(text)))
 

@@ -1,5 +1,6 @@
 """The voices that the owner has introduced, and which of them is speaking."""
 
+import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -16,6 +17,8 @@ WEARER, UNKNOWN = "me", "unknown"
 LEAST_S, MOST_S = 3, 120  # of speech to learn a voice from
 _LONGEST_NAME = 60
 _HISS = 0.05  # noise moves a voiceprint, so a voice is learnt both with and without some
+# The voiceprint model's own piece, and how far below `same_voice` one's own may fall. Set on eight voices, in hiss too.
+_PIECE, _PIECE_SLACK = int(1.6 * RATE), 0.12
 
 
 class Speakers:
@@ -27,8 +30,11 @@ class Speakers:
         with self._store.reading() as db:
             return dict(db.execute("SELECT name, seconds FROM voices ORDER BY name"))
 
+    def knows_wearer(self) -> bool:
+        return WEARER in self.known()
+
     def learn(self, name: str, speech: Samples, source: str) -> str:
-        """More speech under a known name refines its voiceprint. Returns the name as it is stored."""
+        """More of a known voice refines its voiceprint. Returns the name as it is stored."""
         name, seconds = checked_name(name), len(speech) / RATE
         if seconds < LEAST_S:
             raise InputError(f"{source} has {seconds:.1f} s of speech, and a voice needs {LEAST_S}. Record some more.")
@@ -37,6 +43,10 @@ class Speakers:
         with self._store.writing(announce=False) as db:
             if row := db.execute("SELECT * FROM voices WHERE name = ?", [name]).fetchone():
                 name, blob, before = row
+                if unit(total) @ unpack([blob])[0] < self.same_voice:  # a blend of two voices would pass for both
+                    raise InputError(
+                        f'{source} is not the voice known as "{name}". Give it another name, or forget that one first.'
+                    )
                 total, seconds = total + unpack([blob])[0] * before, seconds + before
             db.execute("INSERT OR REPLACE INTO voices VALUES (?, ?, ?)", [name, pack(unit(total)), seconds])
         return name
@@ -52,15 +62,22 @@ class Speakers:
                 raise InputError(f'No voice is named "{name}". `memopro voices` lists them.')
         self._store.scrub()
 
-    def identify(self, voiceprint: Callable[[], Vectors]) -> str:
-        """Until the wearer's own voice is known, any voice that is not another's is taken for it."""
+    def identify(self, speech: Samples) -> str:
+        """No voice is the wearer's until that has been learnt, and nor is a turn that they share with another."""
         with self._store.reading() as db:
             voices = dict(db.execute("SELECT name, voiceprint FROM voices"))
-        if voices:
-            cosines = unpack(list(voices.values())) @ voiceprint()
-            if cosines.max() >= self.same_voice:
-                return list(voices)[cosines.argmax()]
-        return UNKNOWN if WEARER in voices else WEARER
+        if not voices:
+            return UNKNOWN
+        prints = unpack(list(voices.values()))
+        best = (cosines := prints @ self.voiceprint(speech)).argmax()
+        is_known = cosines[best] >= self.same_voice and not self._is_shared(speech, prints[best])
+        return list(voices)[best] if is_known else UNKNOWN
+
+    def _is_shared(self, speech: Samples, voice: Vectors) -> bool:
+        """Someone who speaks straight after another joins their turn, which as a whole still sounds like them."""
+        starts = np.linspace(0, len(speech) - _PIECE, math.ceil(len(speech) / _PIECE), dtype=int)
+        pieces = (speech[at : at + _PIECE] for at in starts if len(speech) > _PIECE)
+        return any(self.voiceprint(piece) @ voice < self.same_voice - _PIECE_SLACK for piece in pieces)
 
 
 def checked_name(name: str) -> str:

@@ -10,7 +10,7 @@ from memopro.assembly import Assembly
 from memopro.listening import Listening
 from memopro.memory.memory import Memory
 from memopro.voice.sound import Resampler
-from memopro.voice.turn import to_json
+from memopro.voice.turn import Turn, to_json
 from memopro.web import limits
 from memopro.web.refusals import RefusedError
 
@@ -26,21 +26,29 @@ class Conversation:
     def is_abandoned(self) -> bool:
         return not self._lock.locked() and time.monotonic() - self._last_heard > limits.SOUND_PATIENCE_S
 
+    @property
+    def read_aloud(self) -> str | None:
+        return self._listening.read_aloud
+
     def hear(self, sound: bytes, rate: int) -> dict[str, Any]:
         with self._lock:
             if self._listening.has_ended:
                 raise RefusedError(404, _GONE)
-            ears, failed = self._listening.ears, len(self._listening.ears.failures)
             try:
-                turns = list(self._listening.hear(self._resampler.chunk(sound, rate)))
-                told = {"turns": list(map(to_json, turns)), "failures": list(map(str, ears.failures[failed:]))}
+                told = self._told(list(self._listening.hear(self._resampler.chunk(sound, rate))))
             finally:
                 self._last_heard = time.monotonic()
-            return told | {"stage": ears.stages.stage, "partial": ears.stages.text}
+            stages = self._listening.ears.stages
+            return told | {"stage": stages.stage, "partial": stages.text, "read_aloud": self.read_aloud}
 
     def end(self) -> dict[str, Any]:
         with self._lock, closing(self._listening):
-            return {"turns": [to_json(turn)] if (turn := self._listening.end_turn()) else []}
+            return self._told([turn] if (turn := self._listening.end_turn()) else [])
+
+    def _told(self, turns: list[Turn]) -> dict[str, Any]:
+        """Nothing of it is held, so that nothing outlives its entry."""
+        failures, self._listening.ears.failures = self._listening.ears.failures, []
+        return {"turns": list(map(to_json, turns)), "failures": list(map(str, failures))}
 
 
 class Conversations:
@@ -53,6 +61,7 @@ class Conversations:
             if len(self._open) >= limits.MAX_CONVERSATIONS:
                 raise RefusedError(429, f"{limits.MAX_CONVERSATIONS} conversations are open. End one first.")
             (listening := Listening(self._assembly, self._memory)).get_ready()
+            listening.ask_for_voice()
             self._open[name := secrets.token_hex(6)] = Conversation(listening)
         return name
 

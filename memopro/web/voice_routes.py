@@ -19,9 +19,10 @@ _SAMPLES = raw("application/octet-stream")
 
 
 @router.post("/conversations", status_code=201)
-def start(home: AtHome) -> dict[str, str]:
-    """The answer comes once the models are loaded."""
-    return {"id": home.conversations.start()}
+def start(home: AtHome) -> dict[str, str | None]:
+    """The answer comes once the models are loaded. Whoever says `read_aloud`, if there is one, becomes the wearer."""
+    name = home.conversations.start()
+    return {"id": name, "read_aloud": home.conversations.get(name).read_aloud}
 
 
 @router.post("/conversations/{id}/sound", openapi_extra=_SAMPLES)

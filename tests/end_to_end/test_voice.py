@@ -5,9 +5,12 @@ import pytest
 from commands import rows
 from listeners import needs_espeak
 
+from eval.invented_words import invented, lost
+from eval.noises import noise
 from eval.speech import say, silence
 from memopro import Config, Listener, Memory
 from memopro.demo.film import write_film
+from memopro.models.recogniser import Recogniser
 from memopro.voice.sound import encoded
 
 pytestmark = [pytest.mark.models, needs_espeak]
@@ -30,9 +33,22 @@ def test_a_spoken_task_is_cued_by_its_object_until_it_is_said_to_be_done():
     settings = {"persona.learn": False, "voice.recogniser.name": "openai/whisper-base"}
     memory = Memory(config=Config.load(overrides=settings))
     with Listener(memory) as listener:
+        assert heard(listener, say("I have to glue the handle of my coffee cup."))[0].id and memory.loops() == []
+        listener.learn_voice(np.concatenate([say(TASK), say(DONE)]))
         assert heard(listener, say(TASK))[0].id in memory.cue("motorcycle").sources
         assert "brake light" in heard(listener, say("What is wrong with my motorcycle?"))[0].answer
         assert heard(listener, say(DONE))[0].id and memory.cue("motorcycle") is None
+
+
+@pytest.mark.parametrize(
+    "name", ["openai/whisper-base", pytest.param("openai/whisper-base.en", marks=pytest.mark.slow)]
+)
+def test_a_tune_gives_no_words_and_one_short_word_is_heard(name):
+    settings = Config.load(overrides={"voice.recogniser.name": name}).voice
+    recogniser = Recogniser(settings.recogniser, settings.language)
+    sounds = [noise("pulsing_then_tune", seed) for seed in range(1000, 1012)]
+    assert invented(recogniser, sounds) == {"sounds": 12, "turns": 0, "errors": 0, "stored": {}}
+    assert lost(recogniser, [(word, say(word)) for word in ("Yes.", "Done.")])["lost"] == []
 
 
 @pytest.mark.slow
@@ -52,6 +68,8 @@ def test_it_hears_a_task_and_reminds_and_then_hears_that_it_is_done_and_stays_si
 @pytest.mark.slow
 def test_traits_take_three_conversations_and_a_feeling_stays_with_its_person():
     memory, told = Memory(), []
+    with Listener(memory) as listener:
+        listener.learn_voice(np.concatenate([say(TASK), say(DONE)]))
     for _ in range(4):
         with Listener(memory) as listener:
             told.append([node.text for node in heard(listener, say("What have I got on at work?"))[0].persona])
@@ -65,6 +83,7 @@ def test_traits_take_three_conversations_and_a_feeling_stays_with_its_person():
 @pytest.mark.slow
 def test_tone_backgrounds_and_schemas(memopro, tmp_path):
     use, words = ["--memory", tmp_path / "m", "--json"], "I put the passport in the drawer."
+    rows(memopro("voices", "--add", "me", "--from", recording(tmp_path / "me.flac", say(TASK), say(DONE)), *use))
     ticket, camera = say("The ticket is on the fridge.", "cori"), say("The camera is in the kitchen.")
     tone = [one + np.sin(np.arange(len(one)) / 2, dtype=np.float32) / 40 for one in (ticket, camera)]
     sounds = [say(words, speed=0.8, level=0.08), say(words, speed=1.4, level=0.95), *tone]

@@ -5,23 +5,16 @@ from contextlib import closing
 import numpy as np
 import pytest
 from fakes import ScriptedChat, new_memory, note, open_texts, tell
-from listeners import conversation, needs_espeak, scripted_assembly, talk
+from listeners import conversation, introduce, needs_espeak, scripted_assembly, talk
 
 from eval.speech import say, silence
 from memopro.errors import InputError, ReplyError
 from memopro.memory.readers import read_path
-from memopro.models.voice_activity import VoiceActivity
 from memopro.voice.archive import Archive
 from memopro.voice.sentences import Said, sort_out
-from memopro.voice.speakers import speech_in
 
 MAN, WOMAN = "en-us", "en-us+f4"
 WORDS = "Somebody left the garage door open all night."
-
-
-def introduce(assembly, memory, name, voice):
-    sound = say("This is how I usually sound, when I read a few plain sentences aloud.", voice)
-    assembly.speakers(memory).learn(name, speech_in([sound], VoiceActivity().chance), "test")
 
 
 def test_a_statement_opens_a_loop_a_question_is_answered_and_another_closes_it():
@@ -113,13 +106,15 @@ def test_a_turn_that_cannot_be_transcribed_is_an_error_and_the_next_is_heard():
 
 
 @needs_espeak
-def test_a_reminder_said_aloud_is_not_taken_for_the_wearers_words(tmp_path):
+def test_a_reminder_said_aloud_is_left_out_and_the_wearers_reply_to_it_is_not(tmp_path):
     memory, assembly = new_memory(tmp_path), scripted_assembly()
     with closing(assembly.inbox(memory).record) as record, record.writing():
-        record.change(record.add("Mend the kettle, as it leaks.", "kettle", "sight"), raised=time.time())
+        record.change(record.add("Mend the old blue kettle, as it leaks.", "kettle", "sight"), raised=time.time())
+    introduce(assembly, memory, "me", MAN)
     with conversation(memory, assembly) as listening:
-        assert listening.spoken(say(WORDS, MAN), "Mend the kettle as it leaks.") == []
-        assert listening.spoken(say(WORDS, MAN), "Mended the kettle, as it leaked.")
+        assert listening.spoken(say(WORDS, WOMAN), "Mend the old blue cattle as it leaks.") == []
+        assert listening.spoken(say(WORDS, MAN), "Mend the old blue kettle as it leaks.") == []
+        assert listening.spoken(say(WORDS, MAN), "Mended the old blue kettle, as it leaks.")
 
 
 @needs_espeak
@@ -162,7 +157,7 @@ def test_anothers_words_open_and_close_nothing_even_after_an_export(tmp_path):
         turns += listening.spoken(say(WORDS, WOMAN), "Mended the tap. Where is the tap?")
     assert [turn.speaker for turn in turns] == ["me", "unknown", "Ann"]
     assert (turns[2].facts, turns[2].answer, open_texts(memory)) == ((), None, ["Mend the tap."])
-    assert assembly.recogniser.hints[-1] == "tap."
+    assert assembly.recogniser.hints[-1] == "Ann, tap."
     (tmp_path / "all.jsonl").write_text("\n".join(json.dumps(entry.to_json()) for entry in memory.entries()))
     tell(copy := new_memory(), *read_path(tmp_path / "all.jsonl")[0].notes)
     assert open_texts(copy) == ["Mend the tap."]

@@ -1,5 +1,6 @@
 """Listening over the server, with real voice activity detection and scripted words."""
 
+import json
 from contextlib import closing
 
 import numpy as np
@@ -9,6 +10,7 @@ from listeners import KeywordNli, ScriptedRecogniser, needs_espeak
 from playwright.sync_api import expect
 
 from eval.speech import say
+from memopro.errors import ReplyError
 from memopro.voice.feelings import Feelings
 from memopro.voice.sound import encoded
 
@@ -45,12 +47,60 @@ def test_a_conversation_over_the_api(client, recogniser, monkeypatch):
     assert client.ok("DELETE", "voices/ME") == {"voices": []}
 
 
-def test_the_browsers_microphone_is_heard_and_a_feeling_can_be_deleted(browser, client, recogniser, tmp_path):
-    (tmp_path / "said.wav").write_bytes(encoded(say("The tap drips.", "en-us", pause_s=2), "pcm_s16le", "wav"))
+def test_a_voice_is_a_strangers_until_it_reads_the_sentence_and_a_last_turn_that_fails_is_reported(client, recogniser):
+    started, sound = client.ok("POST", "conversations"), samples(say(SPEECH, "en-us"))
+
+    def hear(words, sound=sound):
+        recogniser.words = words
+        return client.ok("POST", f"conversations/{started['id']}/sound", sound)
+
+    (turn,) = (heard := hear("The tap drips. What do I have to do?"))["turns"]
+    assert (turn["speaker"], turn["opened"], turn["answer"], turn["facts"]) == ("unknown", [], None, [])
+    assert heard["read_aloud"] == started["read_aloud"] and hear(started["read_aloud"])["read_aloud"] is None
+    assert hear("The gutter drips.")["turns"][0]["opened"]
+    hear(ReplyError("ran on"), sound[:80_000])
+    assert client.ok("DELETE", f"conversations/{started['id']}") == {"turns": [], "failures": ["ran on"]}
+
+
+def listen_to_one_answer(page, client, voices):
+    """The page gets one turn with an answer. What it would say aloud, and in which voice, is put in `said`."""
+    turn = {"text": "Where is it?", "answer": "In the zorbix.", "speaker": "me", "opened": [], "closed": []}
+    turns = [[turn]]
+    page.route("**/sound?*", lambda route: route.fulfill(json={"turns": turns.pop() if turns else []}))
+    page.add_init_script(f"""window.said = []; window.SpeechSynthesisUtterance = class {{}};
+        speechSynthesis.getVoices = () => {json.dumps(voices)};
+        speechSynthesis.speak = (one) => said.push(one.voice?.name ?? "the default");""")
+    page.goto(f"{client.url}/#listen")
+    page.get_by_label("Say answers aloud").check()
+    page.get_by_role("button", name="Use the microphone").click()
+    expect(page.locator("#turns")).to_contain_text("zorbix")
+
+
+@pytest.mark.parametrize("local", [[], ["offline"]])
+def test_an_answer_is_never_given_to_a_voice_on_the_network(page, client, recogniser, local):
+    voices = [{"name": name, "lang": "en-US", "localService": name in local} for name in ("vendor", *local)]
+    listen_to_one_answer(page, client, voices)
+    assert page.evaluate("said") == local
+
+
+def test_the_turns_go_when_anything_is_forgotten(page, client, recogniser):
+    listen_to_one_answer(page, client, [])
+    page.evaluate("dispatchEvent(new CustomEvent('forgot'))")
+    assert "zorbix" not in page.content()
+
+
+def test_the_browsers_microphone_learns_the_wearer_and_a_feeling_can_be_deleted(browser, client, recogniser, tmp_path):
+    (tmp_path / "said.wav").write_bytes(encoded(say(SPEECH, "en-us", pause_s=1), "pcm_s16le", "wav"))
     expect.set_options(timeout=60_000)
+    words, recogniser.words = recogniser.words, ""
     with closing(browser.with_options(f"--use-file-for-fake-audio-capture={tmp_path / 'said.wav'}")) as own:
         (page := own.new_page()).goto(f"{client.url}/#listen")
         page.get_by_role("button", name="Use the microphone").click()
+        expect(page.locator("#read-aloud")).to_be_visible()
+        recogniser.words = page.locator("#read-aloud").inner_text()
+        expect(page.locator("#voices").get_by_role("button", name="Forget")).to_be_visible()
+        recogniser.words = words
+        expect(page.locator("#read-aloud")).to_be_hidden()
         expect(page.locator("#turns")).to_contain_text("opened a loop")
         page.get_by_role("button", name="Stop listening").click()
         expect(page.locator("#hearing")).to_have_text("Not listening.")

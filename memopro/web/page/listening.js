@@ -8,13 +8,14 @@ const EVERY_MS = 100;
 const INTRODUCTION_MS = 10000;
 const KEPT_TURNS = 100;
 let microphone = null;
+let clearings = 0;
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export function refresh() {
   if ($("listen").hidden) return;
   load($("voices"), () => api("GET", "voices"), ({ voices }) => [
-    !voices.some(({ name }) => name === "me") && faint("Until it knows your voice, as “me”, any strange voice counts as yours."),
+    !voices.some(({ name }) => name === "me") && faint("It does not know your voice yet, as “me”, so it takes no voice for yours."),
     ...voices.map(({ name }) => el("div", { class: "row spread", "data-id": name }, name, forgetting(`voices/${part(name)}`))),
   ]);
   load($("persona"), () => api("GET", "persona"), ({ nodes }) => (nodes.length ? nodes.map(nodeCard) : empty("Nothing yet.")));
@@ -28,13 +29,42 @@ function nodeCard(node) {
     el("div", { class: "row" }, forgetting(`persona/${part(node.id)}`)));
 }
 
+// Some voices are a vendor's service, and would be sent the answer. So may the default be.
+function sayAloud(text) {
+  const local = window.speechSynthesis?.getVoices().filter((one) => one.localService) ?? [];
+  const voice = local.find((one) => one.lang.startsWith("en")) ?? local[0];
+  if (voice) speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(text), { voice, lang: voice.lang }));
+  else toast("This browser has no offline voice, so the answer is not said aloud.", true);
+}
+
+function askToRead(sentence) {
+  $("asking").hidden = !sentence;
+  if ($("read-aloud").textContent !== (sentence ?? "")) $("read-aloud").textContent = sentence ?? "";
+}
+
+// Any turn may quote what was forgotten, and so may an answer that is on its way.
+function clear() {
+  clearings += 1;
+  $("turns").replaceChildren();
+  $("persona").replaceChildren();
+  window.speechSynthesis?.cancel();
+  refresh();
+}
+
+async function exchange(method, path, sound) {
+  const before = clearings;
+  const heard = await api(method, path, sound);
+  show(before === clearings ? heard : { ...heard, turns: [] });
+  return heard;
+}
+
 function show({ turns, failures = [] }) {
   for (const turn of turns) {
     const fate = turn.opened.length ? "opened a loop" : turn.closed.length ? "closed a loop" : turn.id ? "remembered" : "not stored";
     $("turns").prepend(el("article", { class: "card" }, el("p", {}, turn.text),
       turn.answer && el("blockquote", {}, turn.answer), faint(turn.speaker, fate, turn.feeling?.emotion)));
     $("turns").children[KEPT_TURNS]?.remove();
-    if (turn.answer && $("answer-aloud").checked) window.speechSynthesis?.speak(new SpeechSynthesisUtterance(turn.answer));
+    if (turn.answer && $("answer-aloud").checked) sayAloud(turn.answer);
     if (turn.feeling) refresh();
   }
   failures.forEach((failure) => toast(failure, true));
@@ -48,13 +78,17 @@ async function converse(own, path) {
       isLast = !own.isOpen;
       const sound = own.take();
       const isOwnVoice = window.speechSynthesis?.speaking;
-      const heard = await api("POST", `${path}/sound?rate=${own.rate}`, isOwnVoice ? new Blob([new Uint8Array(sound.size)]) : sound);
-      show(heard);
+      const heard = await exchange("POST", `${path}/sound?rate=${own.rate}`, isOwnVoice ? new Blob([new Uint8Array(sound.size)]) : sound);
+      if (!heard.read_aloud && !$("asking").hidden) {
+        toast("Your voice is learnt. Go ahead.");
+        refresh();
+      }
+      askToRead(heard.read_aloud);
       const status = heard.partial ? `${heard.partial}…` : "Listening.";
       if ($("hearing").textContent !== status) $("hearing").textContent = status;
       await paused;
     }
-    show(await api("DELETE", path));
+    await exchange("DELETE", path);
   } catch (error) {
     toast(error.message, true);
   }
@@ -64,6 +98,7 @@ async function converse(own, path) {
 function stopped() {
   microphone?.close();
   microphone = null;
+  askToRead(null);
   $("microphone").textContent = "Use the microphone";
   $("hearing").textContent = "Not listening.";
   refresh();
@@ -73,7 +108,8 @@ async function start() {
   try {
     microphone = await openMicrophone();
     $("hearing").textContent = "Loading the models. What you say meanwhile is not lost.";
-    const { id } = await api("POST", "conversations");
+    const { id, read_aloud } = await api("POST", "conversations");
+    askToRead(read_aloud);
     $("microphone").textContent = "Stop listening";
     converse(microphone, `conversations/${id}`);
   } catch (error) {
@@ -93,3 +129,6 @@ onSubmit($("introduce"), async ({ name }) => {
   refresh();
 });
 for (const kind of ["ready", "memory"]) on(kind, refresh);
+addEventListener("forgot", clear);
+// Some browsers list their voices only a while after they are first asked.
+$("answer-aloud").addEventListener("change", () => window.speechSynthesis?.getVoices());
