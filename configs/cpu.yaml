@@ -60,13 +60,13 @@ gate:
   reuse: true # an unchanged question to an unchanged memory is asked once
 
 generator:
-  kind: two-part # `model` decides from the frame and `writer` words it; or vlm: `model` does both
+  kind: two-part # `model` decides from the frame, and the note is quoted; or vlm: `model` also drafts the words
   model: main
-  writer: writer
+  writer: writer # writes the stories of `bench synth`
   threshold: 0.75 # how sure the two-part generator must be to speak
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
-  adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also does the wording
+  adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also drafts the words
 
 proposals:
   checks: true # false lets every draft through, and keeps no inbox

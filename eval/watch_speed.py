@@ -19,14 +19,12 @@ from typing import Any
 from memopro.agent.step import Agent, Decision
 from memopro.agent.trace import Trace
 from memopro.agent.watching import watch
-from memopro.agent.wording import Writer
 from memopro.assembly import Assembly
 from memopro.bench import dataset
 from memopro.bench.answers import load_answers
 from memopro.bench.cache import NOW, Cache
 from memopro.bench.dataset import Sample
 from memopro.config import Config
-from memopro.memory.entry import Entry
 from memopro.memory.indexer import unwatched
 from memopro.video.live import Live
 from memopro.video.source import Unhurried, open_source
@@ -49,10 +47,9 @@ class Stopwatch:
 
     def __init__(self, assembly: Assembly, cache: Cache) -> None:
         self._assembly, self._cache = assembly, cache
-        self._writers: dict[str, Writer | None] = {}
 
     def cost(self, sample: Sample) -> Counter[str]:
-        """Seconds of video, and the seconds, decisions and calls spent on them. Reminders are worded when needed."""
+        """Seconds of video, and the seconds, decisions and calls spent on them."""
         spent: Counter[str] = Counter()
         with self._agent(sample) as agent, closing(open_source(sample.clip, self._assembly.config.video)) as source:
             start = time.perf_counter()
@@ -67,7 +64,7 @@ class Stopwatch:
         return spent
 
     def delays(self, sample: Sample, windows: Sequence[tuple[float, float]]) -> tuple[float, float] | None:
-        """Live, with the wording that `cost` left: from the frame that it spoke on, and from the object's entrance."""
+        """Live: from the frame that it spoke on, and from the object's entrance."""
         video = self._assembly.config.video
         with self._agent(sample) as agent, closing(open_source(sample.clip, video, live=True)) as source:
             assert isinstance(source, Live)
@@ -83,17 +80,9 @@ class Stopwatch:
     @contextmanager
     def _agent(self, sample: Sample) -> Iterator[Agent]:
         with self._cache.memory(self._assembly, sample.history, unwatched) as memory:
-            agent = self._assembly.agent(memory, NOW.date, writer=self._writer(sample))
+            agent = self._assembly.agent(memory, NOW.date)
             warm_up(self._assembly, memory, agent)
             yield agent
-
-    def _writer(self, sample: Sample) -> Writer | None:
-        """One for each sample, and kept in no memory, so that no run is helped by an earlier one."""
-        if (settings := self._assembly.roles().get("writer")) is None:
-            return None
-        if not self._writers:
-            Writer(self._assembly.chat(settings)).word("gate", Entry(0, "", "The gate squeaks.", NOW))
-        return self._writers.setdefault(sample.uid, Writer(self._assembly.chat(settings)))
 
 
 def per_second(costs: Sequence[Counter[str]]) -> dict[str, Any]:

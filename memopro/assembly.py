@@ -8,7 +8,7 @@ from threading import Event
 from typing import Any
 
 from memopro.agent.chores import Chore
-from memopro.agent.conversation import PROMPTS, ROUNDS, Today, toned_round
+from memopro.agent.conversation import ROUNDS, Today, toned_round
 from memopro.agent.diary import Diarist
 from memopro.agent.gates import Gate, LedgerGate, LlmGate, Ungated, Unrepeated
 from memopro.agent.generators import Forgetful, Generator, TwoPartGenerator, VlmGenerator
@@ -16,7 +16,6 @@ from memopro.agent.perceivers import Perceiver, VlmPerceiver
 from memopro.agent.sparing import Sparing
 from memopro.agent.spotter import Spotter, everyday_things
 from memopro.agent.step import Agent
-from memopro.agent.wording import Writer
 from memopro.config import Config
 from memopro.config.models import ModelSettings
 from memopro.config.sections import Mode
@@ -33,14 +32,12 @@ from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
 from memopro.memory.screen import Screen
 from memopro.memory.store import Store
-from memopro.memory.wordings import Wordings
 from memopro.models.adapter import check_adapter
 from memopro.models.deferred import DeferredChat
 from memopro.models.device import share_cores
 from memopro.models.embedder import Embedder
-from memopro.models.hub import fetch_all, identity
+from memopro.models.hub import fetch_all
 from memopro.models.image_text import ImageText
-from memopro.models.journal import digest
 from memopro.models.line_reader import LineReader
 from memopro.models.nli import Nli
 from memopro.models.recogniser import Recogniser
@@ -51,6 +48,7 @@ from memopro.notebook.notebook import Notebook
 from memopro.proposals.checks import Checks, NoChecks
 from memopro.proposals.inbox import Inbox
 from memopro.proposals.record import Record, forgetting_in
+from memopro.proposals.wording import Writer
 from memopro.video.samplers import SAMPLERS, Sampler
 from memopro.voice.feelings import Feelings
 from memopro.voice.speakers import Speakers
@@ -105,7 +103,6 @@ class Assembly:
             "perceiver": perceivers[config.perceiver.kind],
             "gate": gates[config.gate.kind],
             "generator": generator.model_copy(update={"adapter": adapter}) if adapter else generator,
-            "writer": chats[config.generator.writer] if config.generator.has_writer else None,
         }
         return {role: settings for role, settings in roles.items() if settings}
 
@@ -141,23 +138,17 @@ class Assembly:
         today: Today = date.today,
         with_answers: bool = False,
         record: Record | None = None,
-        writer: Writer | None = None,
     ) -> Agent:
-        """With no record it starts with nothing said, and with no writer, nothing worded."""
+        """With no record it starts with nothing said."""
         if (self.config.oracle.evidence or self.config.oracle.window) and not with_answers:
             raise InputError("The oracle settings need a data set's answers. Use them with `memopro bench run`.")
         settings = self.config.proposals
         checks = Checks(settings, memory, record or Record(None)) if settings.checks else NoChecks()
         retriever = self.retriever(memory)
         perceiver = self._perceiver(partial(_cues, memory, checks), partial(_resting_cues, memory, checks))
-        return Agent(perceiver, retriever, self.gate(memory, today), self._generator(memory, today, writer), checks)
-
-    def writer(self, memory: Memory) -> Writer | None:
-        """One that keeps its wordings in the memory, if this config words reminders apart from deciding on them."""
-        if not (settings := self.roles().get("writer")):
-            return None
-        made_by = digest([identity(settings), (PROMPTS / "word.txt").read_bytes().hex()])
-        return Writer(self.chat(settings), Wordings(memory.store, made_by))
+        writer = Writer(memory, today)
+        generator = self._generator(memory, today, writer)
+        return Agent(perceiver, retriever, self.gate(memory, today), generator, checks, writer)
 
     def diarist(self, name: str, start: datetime) -> Diarist:
         settings, perceiver = self.config.models[self.config.diary.model], self.config.perceiver
@@ -219,14 +210,13 @@ class Assembly:
             return VlmPerceiver(self.chats[settings.model], settings.reuse)
         return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse, resting)
 
-    def _generator(self, memory: Memory, today: Today, writer: Writer | None) -> Generator:
+    def _generator(self, memory: Memory, today: Today, writer: Writer) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
         asking = ROUNDS[settings.prompt]
         if settings.prompt == "full" and not settings.adapter and (persona := self.persona(memory)):
             asking = partial(toned_round, persona)  # an adapter is asked only as it was trained
         generator: Generator = VlmGenerator(model, settings.needs_evidence, today, asking)
-        if settings.has_writer:
-            writer = writer or Writer(self.chats[settings.writer])
+        if settings.only_decides:
             generator = TwoPartGenerator(model, writer, self.config.speaking_threshold)
         return generator if settings.sees_said else Forgetful(generator)
 

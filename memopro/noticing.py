@@ -11,8 +11,9 @@ from memopro.models.journal import digest
 from memopro.notebook.changes import Sources
 from memopro.notebook.notebook import Notebook
 from memopro.proposals.drafts import Evidence, Refusal, Reminder
-from memopro.proposals.history import quoted
+from memopro.proposals.following import bearing
 from memopro.proposals.inbox import Inbox
+from memopro.proposals.wording import Writer
 
 _MOST_LOOPS = 200
 
@@ -43,7 +44,7 @@ def raise_changes(sources: Sources, memory: Memory, inbox: Inbox, asked: bool) -
             )
             memory.remember([[Source(None, (note,))]], datetime.now())
             evidence = Evidence(text, (*loop.entries, *memory.find([str(note.id)])), loop.topic, loop.topic)
-            draft = f"{quoted(text.split())} This bears on your note: {quoted(loop.text.split())}"
+            draft = bearing(text, Writer(memory).word(evidence))
             outcome = inbox.propose(Reminder(0, draft, (), evidence), "change", asked)
         if not (isinstance(outcome, Refusal) and outcome.check in ("rate", "history", "duplicate")):
             sources.mark_weighed(change)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Generator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 
@@ -12,8 +12,7 @@ from memopro.agent.diary import Diarist, report_missing
 from memopro.agent.step import Agent, Decision
 from memopro.agent.trace import Trace
 from memopro.assembly import Assembly
-from memopro.errors import ReplyError
-from memopro.memory.entry import Entry, Source
+from memopro.memory.entry import Source
 from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
@@ -28,8 +27,6 @@ from memopro.warming import warm_up
 
 log = logging.getLogger(__name__)
 
-_WORDED_FIRST = 8  # the newest loops; the rest are worded while it watches
-
 
 class Watcher:
     """`again` sets aside cooldowns and the day's count. `record` keeps a diary of what is seen."""
@@ -38,8 +35,6 @@ class Watcher:
         self, assembly: Assembly, memory: Memory, source: Unhurried | Live, again: bool = False, record: bool = False
     ) -> None:
         self._assembly, self._memory, self._source, self._again, self._record = assembly, memory, source, again, record
-        self._writer = assembly.writer(memory)
-        self._tried: set[tuple[Entry, str]] = set()
         self._diarist: Diarist | None = None
         self._scene: Frame | None = None
         self._recorded = 0
@@ -51,7 +46,7 @@ class Watcher:
         if self._record:
             self._memory.check_writable()
         with ExitStack() as stack:
-            agent = assembly.agent(self._memory, record=stack.enter_context(closing(self._said())), writer=self._writer)
+            agent = assembly.agent(self._memory, record=stack.enter_context(closing(self._said())))
             trace.loops = self._memory.loops()
             self._checks = agent.checks
             if resting := len(self.resting()):
@@ -60,7 +55,7 @@ class Watcher:
                 self._get_ready(agent, progress)
                 trace.live = source
             self._diarist = self._new_diarist() if self._record else None
-            works = (self._caption, self._word_next) if isinstance(source, Live) else ()
+            works = (self._caption,) if isinstance(source, Live) else ()
             chores = [stack.enter_context(closing(Chore(work))) for work in works]
             for decision in watching.watch(agent, sampler, source.views(sampler), trace):
                 yield decision
@@ -102,20 +97,7 @@ class Watcher:
     def _get_ready(self, agent: Agent, progress: Progress) -> None:
         progress("Loading the models", 0, 0)
         warm_up(self._assembly, self._memory, agent)
-        count = min(_WORDED_FIRST, sum(loop.is_open for loop in self._memory.loops())) if self._writer else 0
-        for done in range(count):
-            progress("Wording the open loops", done, count)
-            self._word_next()
         log.info("Watching %s. Ctrl-C stops it.", self._source.name)
-
-    def _word_next(self) -> bool:
-        for loop in reversed(self._memory.loops()):
-            if self._writer and loop.is_open and (task := (loop.entries[0], loop.topic)) not in self._tried:
-                self._tried.add(task)
-                with suppress(ReplyError):  # it is told if the reminder is ever needed
-                    self._writer.word(loop.topic, loop.entries[0])
-                return True
-        return False
 
     def _new_diarist(self) -> Diarist:
         if isinstance(self._source, Live) and self._source.duration is None:

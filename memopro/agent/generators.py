@@ -10,10 +10,10 @@ from scipy.special import expit, logit
 from memopro.agent import grammar
 from memopro.agent.conversation import PROMPTS, Round, Today, deciding_round
 from memopro.agent.sight import Sight
-from memopro.agent.wording import Writer
 from memopro.models.chat import ChatModel, Message
 from memopro.models.prompts import render
 from memopro.proposals.drafts import Draft, Evidence, Reminder
+from memopro.proposals.wording import Writer
 from memopro.video.frames import View
 
 _NO_EVIDENCE = Draft(None, "There is no evidence to speak from.")
@@ -55,7 +55,7 @@ class VlmGenerator:
 
 
 class TwoPartGenerator:
-    """A small VLM decides, by its logits. Only then does a text model write.
+    """A small VLM decides, by its logits. The words are the note's own.
 
     It is asked whether the object is there before it reads the note, since after that it sees whatever the note names:
     on look-alikes in real frames, the AUC fell from 0.95 to 0.7 or less.
@@ -78,8 +78,7 @@ class TwoPartGenerator:
         why = f"sure that it should speak of the {evidence.object} (in view {visible:.0%}, timely {timely:.0%})."
         if sure < self._threshold:
             return Draft(None, f"The generator was only {sure:.0%} {why}")
-        words = self._writer.word(evidence.topic or evidence.object, evidence.entries[0])
-        return Draft(words, f"The generator was {sure:.0%} {why}")
+        return Draft(self._writer.word(evidence), f"The generator was {sure:.0%} {why}")
 
     def _yes(self, messages: Sequence[Message]) -> float:
         reply = self._model.reply(messages, grammar.YES_OR_NO)

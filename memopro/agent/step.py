@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memopro.agent.gates import Choice, Gate
 from memopro.agent.generators import Generator
@@ -13,6 +13,7 @@ from memopro.memory.retrievers import Recall, Recalls
 from memopro.models.meter import Cost, metered
 from memopro.proposals.checks import NoChecks
 from memopro.proposals.drafts import Draft, Refusal, Reminder
+from memopro.proposals.wording import Writer
 from memopro.video.frames import View
 
 
@@ -47,6 +48,7 @@ class Agent:
     gate: Gate
     generator: Generator
     checks: NoChecks
+    writer: Writer
 
     def step(self, view: View) -> Decision:
         decision = Decision(view)
@@ -67,9 +69,12 @@ class Agent:
         if choice.evidence:
             self.checks.offered(choice.evidence)
         with decision.stage("generator"):
-            decision.draft = draft = self.generator.decide(view, sight, choice.evidence, self.checks.said)
+            said = [replace(one, text=one.as_drafted) for one in self.checks.said]
+            decision.draft = draft = self.generator.decide(view, sight, choice.evidence, said)
         if draft.text:
-            match self.checks.review(Reminder(view.t, draft.text, sight.objects, choice.evidence)):
+            text = self.writer.faithful(draft.text, choice.evidence) if choice.evidence else draft.text
+            replaced = draft.text if text != draft.text else None
+            match self.checks.review(Reminder(view.t, text, sight.objects, choice.evidence, draft=replaced)):
                 case Reminder() as reminder:
                     decision.reminder = reminder
                 case refusal:

@@ -59,8 +59,8 @@ class Trace:
         self.made += 1
         if decision.error:
             self.failed, self.first_failure = self.failed + 1, self.first_failure or record
-        if decision.reminder:
-            self.fires.append({"t": decision.reminder.t, "answer": decision.reminder.text})
+        if said := decision.reminder:
+            self.fires.append({"t": said.t, "answer": said.text} | ({"draft": said.draft} if said.draft else {}))
 
     def to_json(self) -> dict[str, Any]:
         state: dict[str, Any] = {

@@ -22,7 +22,7 @@ def watch(agent: Steps, sampler: Sampler, views: Iterable[View], trace: Trace) -
     in_a_row = 0
     for view in views:
         decision = agent.step(view)
-        sampler.heard(view, decision.reminder.text if decision.reminder else None)
+        sampler.heard(view, decision.reminder.as_drafted if decision.reminder else None)
         trace.add(decision)
         yield decision
         # One note that cannot be worded fails for as long as its object is in view, and says nothing of the rest.

@@ -76,7 +76,8 @@ class GeneratorSettings(Section):
         return "brief" if self.kind == "two-part" else "full"
 
     @property
-    def has_writer(self) -> bool:
+    def only_decides(self) -> bool:
+        """Its model drafts no words."""
         return self.kind == "two-part" and not self.adapter
 
 

@@ -1,4 +1,4 @@
-"""The one way by which anything reaches the wearer: worth, validation, history, duplicate and rate."""
+"""The one way by which anything reaches the wearer: worth, history, duplicate and rate. Its words come validated."""
 
 import math
 from collections import Counter
@@ -15,7 +15,6 @@ from memopro.proposals import history, rate
 from memopro.proposals.drafts import Evidence, Refusal, Reminder
 from memopro.proposals.proposal import Cited, Origin, Proposal, mark
 from memopro.proposals.record import Record
-from memopro.proposals.support import unsupported
 
 _GONE = Refusal("worth", "Its note is no longer in the memory.")
 
@@ -109,8 +108,6 @@ class Checks(NoChecks):
     def _unfounded(self, draft: Reminder) -> Refusal | None:
         if not (evidence := draft.evidence) or all(entry.is_observed and not entry.box for entry in evidence.entries):
             return Refusal("worth", "It rests on nothing that you noted.")
-        if reason := unsupported(draft.text, evidence):
-            return Refusal("validation", reason)
         if (loops := self._memory.loops_of(evidence.entries[0])) and not any(loop.is_open for loop in loops):
             return Refusal("history", "This has been done.")
         return None
@@ -136,7 +133,8 @@ class Checks(NoChecks):
             return refusal
         own_words = proposal.text if proposal and proposal.edited else None
         text = draft.text if origin == "change" else own_words or draft.text  # that draft opens with the change
-        text = f"{history.what_changed(news)} {text}" if news and origin != "change" else text
+        if news and origin != "change" and news.text not in text:
+            text = f"{history.what_changed(news)} {text}"
         proposal = proposal or record.add(text, name, origin)
         record.cite(proposal, vectors.items())
         if gap_s is None:

@@ -15,7 +15,7 @@ class Evidence:
     object: str
     """The object in view that brought it up."""
     topic: str | None = None
-    """A loop's own object. Its reminder is worded for that, whatever brought it up, and so can be worded ahead."""
+    """A loop's own object. Its reminder is filed under that, whatever brought it up."""
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -48,6 +48,13 @@ class Reminder:
     evidence: Evidence | None
     proposal: int | None = None
     """Its number in the inbox."""
+    draft: str | None = None
+    """The generator's own words, if the note was quoted in their place."""
+
+    @property
+    def as_drafted(self) -> str:
+        """What a generator is told that it said, so that it decides as it was trained to."""
+        return self.draft or self.text
 
     def to_json(self) -> dict[str, Any]:
         evidence = self.evidence and self.evidence.to_json()

@@ -9,12 +9,12 @@ from memopro.memory.extraction import STANDING
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.proposals.drafts import Evidence, Reminder
-from memopro.proposals.history import quoted
 from memopro.proposals.proposal import Origin, local
 from memopro.proposals.record import Record
-from memopro.proposals.support import unsupported
+from memopro.proposals.wording import Writer
 
 _DAYS_AHEAD, _DAYS_BEHIND = 1, 7  # an old diary is full of deadlines that no longer matter
+OPENINGS = _OVERDUE, _TODAY, _TOMORROW, _OPEN = ("Overdue:", "Due today:", "Due tomorrow:", "Still open:")
 
 
 def drafts(memory: Memory, record: Record, to_file: bool = False) -> Iterator[tuple[Reminder, Origin]]:
@@ -24,27 +24,27 @@ def drafts(memory: Memory, record: Record, to_file: bool = False) -> Iterator[tu
     """
     now, known = record.clock(), record.cited()
     today = local(now).date()
+    writer = Writer(memory, lambda: today)
     for loop in (loop for loop in memory.loops() if loop.is_open):
         proposal, due = known.of(loop.entries), due_date(loop)
         evidence = Evidence(loop.text, loop.entries, loop.topic, loop.topic)
         if proposal and proposal.state == "snoozed" and (proposal.until or 0) <= now:
             cited = memory.find([entry_id for _, entry_id, _ in record.sources(proposal)])
             evidence = replace(evidence, entries=tuple(dict.fromkeys([*loop.entries, *cited])))
-            # Its words may be out of date by now, or the owner's, which the checks put back. The note's are neither.
-            is_stale = proposal.edited or proposal.origin == "deadline" or unsupported(proposal.text, evidence)
-            yield Reminder(0, _worded(loop, due, today) if is_stale else proposal.text, (), evidence), proposal.origin
+            # Its own words may be out of date by now. If they are the owner's, the checks put them back.
+            yield Reminder(0, worded(loop, writer, today), (), evidence), proposal.origin
         elif due and -_DAYS_BEHIND <= (due - today).days <= _DAYS_AHEAD:
-            text = _worded(loop, due, today)
+            text = worded(loop, writer, today)
             is_told = proposal and proposal.times and (due - local(proposal.raised).date()).days <= _DAYS_AHEAD
             is_filed = proposal and proposal.state == "waiting" and (proposal.edited or proposal.text == text)
             if not (is_told or (to_file and is_filed)):
                 yield Reminder(0, text, (), evidence), "deadline"
 
 
-def _worded(loop: Loop, due: date | None, today: date) -> str:
-    days = (due - today).days if due else _DAYS_AHEAD + 1
-    when = "Overdue" if days < 0 else {0: "Due today", 1: "Due tomorrow"}.get(days, "Still open")
-    return f"{when}: {quoted(loop.text.split())}"
+def worded(loop: Loop, writer: Writer, today: date) -> str:
+    days = (due - today).days if (due := due_date(loop)) else _DAYS_AHEAD + 1
+    when = _OVERDUE if days < 0 else {0: _TODAY, 1: _TOMORROW}.get(days, _OPEN)
+    return f"{when} {writer.item(loop.entries[0], loop.topic)}"
 
 
 def due_date(loop: Loop) -> date | None:

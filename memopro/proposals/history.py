@@ -1,6 +1,6 @@
 """The history and duplicate checks: which proposal a draft belongs to, and what was decided about that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from memopro.memory import particulars
 from memopro.memory.entry import Entry
@@ -12,7 +12,6 @@ from memopro.proposals.record import Record
 # The cosine from which two notes on one object say the same, for MiniLM. Fitted with eval/same_matter.py.
 REWORDED = 0.75
 _IN_OTHER_WORDS = 0.9  # is needed if each has words of its own, as two jobs on one object do
-_QUOTED_WORDS = 25
 
 
 def holds_back(proposal: Proposal, now: float, cooldown_s: float, has_news: bool) -> str | None:
@@ -65,11 +64,7 @@ def news(record: Record, proposal: Proposal, vectors: Mapping[Entry, Vectors]) -
 
 
 def what_changed(entry: Entry) -> str:
-    return f"{'Since then' if entry.is_observed else 'You have since noted'}: “{quoted(entry.text.split())}”"
-
-
-def quoted(words: Sequence[str]) -> str:
-    return " ".join(words[:_QUOTED_WORDS]) + "…" * (len(words) > _QUOTED_WORDS)
+    return f"{'Since then' if entry.is_observed else 'You have since noted'}: “{entry.text}”"
 
 
 def _nearest(record: Record, proposal: Proposal, vector: Vectors) -> float:

@@ -14,6 +14,7 @@ from memopro.memory.readers.text import clean
 from memopro.proposals import due
 from memopro.proposals.checks import Checks
 from memopro.proposals.drafts import Refusal, Reminder
+from memopro.proposals.following import follow
 from memopro.proposals.proposal import Origin, Proposal, local
 from memopro.proposals.record import Record
 
@@ -63,6 +64,7 @@ class Inbox:
                 states = [is_open.get(entry.name) for entry in self.sources(proposal) if not entry.is_observed]
                 if not states or (False in states and True not in states):
                     self.record.change(proposal, state="done", until=None)
+        follow(self._memory, self.record, self.record.proposals())
         return [proposal for proposal in self.record.proposals() if everything or proposal.state == "waiting"]
 
     def sources(self, proposal: Proposal) -> list[Entry]:
@@ -80,7 +82,7 @@ class Inbox:
 
     def run(self, number: int, runner: Runner) -> Proposal:
         """It rests only if a tool has acted on it."""
-        proposal = self.record.proposal(number)
+        proposal = self._current(number)
         try:
             outcome = runner(proposal, self.sources(proposal))
         except ModelError as error:
@@ -135,7 +137,12 @@ class Inbox:
 
     def _change(self, number: int, **fields: Any) -> Proposal:
         with self.record.writing():
-            return self.record.change(self.record.proposal(number), **fields)
+            self.record.change(self.record.proposal(number), **fields)
+        return self._current(number)
+
+    def _current(self, number: int) -> Proposal:
+        follow(self._memory, self.record, [self.record.proposal(number)])
+        return self.record.proposal(number)
 
 
 def hours_of(length: str) -> float:

@@ -1,43 +1,37 @@
-"""The validation check: whether a draft's sources bear it out. It reads words, and needs no model."""
+"""The validation check: whether a draft can be shown to say what its note says.
+
+Only the note said back to its writer can. An NLI model is no proof: it is sure, in both directions, that "Pay Jo 15"
+follows from "Jo owes you 15". eval/wording.py measures both. What this does not know is quoted, so it errs safely.
+"""
 
 import re
 
-from memopro.memory.periods import MONTHS
-from memopro.memory.words import FUNCTION_WORDS, same_object, stem, stems, words
-from memopro.proposals.drafts import Evidence
-
-_NUMBERS = dict(zip("two three four five six seven eight nine ten eleven twelve".split(), range(2, 13), strict=True))
-# How long ago a note was written follows from its date.
-_AGO = re.compile(r"\b\w+ (?:day|week|month|year)s? (?:ago|overdue|late|now)\b")
-_NAME = re.compile(r"(?<![.:!?;\"“] )(?<=\s)[A-Z][a-z]+")
-_TITLES = frozenset({"mr", "mrs", "ms", "dr"})
-_FORBIDS = re.compile(r"\b(?:never|don['’]t|do not|must not|mustn['’]t|shouldn['’]t|not to) (?:ever )?(\w+)")
-_QUALIFIES = frozenset("not never t no only unless without instead before after until if when but".split())
-
-
-def unsupported(draft: str, evidence: Evidence) -> str | None:
-    """What is wrong with it. A wrong name or number does most harm, and is what a model most often makes up."""
-    source = " ".join([*(entry.line for entry in evidence.entries), evidence.object, evidence.topic or ""])
-    known, said = set(stems(source)), stems(draft)
-    if not known & set(said) and not any(same_object(word, evidence.object) for word in words(draft)):
-        return "It has no word in common with its sources."
-    for entry in evidence.entries:
-        known |= {stem(MONTHS[entry.time.month - 1]), stem(f"{entry.time:%A}".lower())}
-        source += f" {entry.time:%Y %m %d}"
-    names = [name for name in _NAME.findall(draft) if name.lower() not in FUNCTION_WORDS | _TITLES]
-    invented = [name for name in names if stem(name.lower()) not in known]
-    invented += map(str, sorted(_numbers(_AGO.sub("", draft.lower())) - _numbers(source.lower())))
-    if invented:
-        return f"Its sources do not mention {', '.join(invented)}."
-    verb = words(draft)[0]
-    if (
-        verb in _FORBIDS.findall(source.lower())
-        and verb not in ("forget", "let")
-        and not _QUALIFIES & set(words(draft))
-    ):
-        return f"Its sources say not to {verb}."
-    return None
+# A number keeps its point and its sign, and any symbol is a word. A pause counts: "No, eat it" is not "No eat it".
+_TOKEN = re.compile(r"\d+(?:[.,:/]\d+)+|[^\W_]+(?:'[^\W_]+)*|[^\s\"“”]")
+_PAUSES = frozenset(",;:.!–—")
+_LONG_FORMS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'m": " am", "'re": " are"}
+_LONG_FORMS |= {"'ve": " have", "'ll": " will"}
+_SHORT_FORM = re.compile(rf"(?:{'|'.join(_LONG_FORMS)})\b")
+_TO_THE_WEARER = {"i am": "you are", "i was": "you were", "i'd": "you'd", "i": "you", "me": "you", "we": "you"}
+_TO_THE_WEARER |= {"my": "your", "our": "your", "mine": "yours", "myself": "yourself"}
+_WRITER = re.compile(rf"(?<!\S)({'|'.join(_TO_THE_WEARER)})(?!\S)")
+_LISTENER = re.compile(r"\b(?:you|yours?|yourself)\b")
+# What any reminder says by being one.
+_OPENING = re.compile(r"^(?:(?:remember|reminder|do not forget) (?:to|that|,) )?(?:you (?:need to|have to|must) )?")
 
 
-def _numbers(text: str) -> set[int]:
-    return {*map(int, re.findall(r"\d{1,18}", text)), *(_NUMBERS[word] for word in words(text) if word in _NUMBERS)}
+def says_back(draft: str, note: str) -> bool:
+    """The note's words in the note's order. Only the person, "the", contractions and the opening may differ."""
+    own = _spelt_out(note)
+    if _WRITER.search(own) and _LISTENER.search(own):  # its "you" is somebody else
+        return False
+    return _gist(_spelt_out(draft)) == _gist(_WRITER.sub(lambda found: _TO_THE_WEARER[found[0]], own))
+
+
+def _spelt_out(text: str) -> str:
+    text = _SHORT_FORM.sub(lambda found: _LONG_FORMS[found[0]], text.casefold().replace("’", "'"))
+    return " ".join("," if token in _PAUSES else token for token in _TOKEN.findall(text)).rstrip(", ")
+
+
+def _gist(text: str) -> list[str]:
+    return [word for word in _OPENING.sub("", text).split() if word not in ("the", "your")]

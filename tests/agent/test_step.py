@@ -11,7 +11,6 @@ from memopro.agent.perceivers import VlmPerceiver
 from memopro.agent.step import Agent
 from memopro.agent.trace import Trace
 from memopro.agent.watching import report_failures, watch
-from memopro.agent.wording import Writer
 from memopro.config import Config
 from memopro.errors import ModelError, ReplyError
 from memopro.memory.extraction import Matter
@@ -19,6 +18,7 @@ from memopro.memory.retrievers import GraphRetriever
 from memopro.models.chat import Reply
 from memopro.proposals.checks import Checks, NoChecks
 from memopro.proposals.record import Record
+from memopro.proposals.wording import Writer
 from memopro.video.frames import Frame
 from memopro.video.samplers import StreamingSampler
 
@@ -54,7 +54,8 @@ def agent_for(*notes, sees="tap", generator=None, checks=None, reader=None):
     perceiver = VlmPerceiver(sees if isinstance(sees, ScriptedChat) else ScriptedChat(sees))
     gate = LedgerGate(memory, reader, reader)
     checks = checks or Checks(Config.load("cpu", {"proposals.gap_s": 0}).proposals, memory, Record(None))
-    return Agent(perceiver, GraphRetriever(memory, 5), gate, generator or VlmGenerator(Echo(), True), checks)
+    generator = generator or VlmGenerator(Echo(), True)
+    return Agent(perceiver, GraphRetriever(memory, 5), gate, generator, checks, Writer(memory))
 
 
 def spoken(agent, steps=4):
@@ -74,6 +75,28 @@ def test_an_open_loop_is_spoken_once_however_eager_the_generator():
 
 def test_without_checks_nothing_stops_a_repeat():
     assert len(spoken(agent_for(note("Mend the tap", 3), checks=NoChecks()))) == 4
+
+
+@pytest.mark.parametrize("checks", [None, NoChecks()])
+@pytest.mark.parametrize(
+    ("draft", "heard"),
+    [
+        ("Remember to mend the tap with glue.", "Your note says: “Mend the tap, but not with glue.”"),
+        ("Pay Priya 40 for the tap.", "Your note says: “Mend the tap, but not with glue.”"),
+        ("Remember to mend your tap, but not with glue.", "Remember to mend your tap, but not with glue."),
+    ],
+)
+def test_a_draft_that_strays_gives_way_to_its_note_with_or_without_checks(checks, draft, heard):
+    generator = VlmGenerator(ScriptedChat(f"in view | {draft}"), True)
+    agent = agent_for(note("Mend the tap, but not with glue", 3), generator=generator, checks=checks)
+    assert agent.step(view()).reminder.text == heard
+
+
+def test_a_streaming_generator_is_shown_its_own_words_and_not_the_quotation():
+    mouth = ScriptedChat("in view | See to that tap.")
+    list(run(agent_for(note("Mend the tap", 3), generator=VlmGenerator(mouth, True), checks=NoChecks()), 2)[1])
+    asked = " ".join(message.text for message in mouth.asked[1][0])
+    assert asked.count("See to that tap.") == 2 and "Your note says" not in asked
 
 
 def test_a_closed_loop_is_never_evidence():
@@ -129,9 +152,9 @@ def test_null_evidence_reaches_the_generator_only_if_the_config_says_so(needs_ev
 @pytest.mark.parametrize(("visible", "timely", "count"), [(0.9, 0.6, 1), (0.55, 0.55, 0), (0.2, 1, 0), (0.9, 0.1, 0)])
 def test_the_two_part_generator_words_only_what_it_sees_and_finds_timely(visible, timely, count):
     replies = [Reply("Yes", p) if p > 0.5 else Reply("No", 1 - p) for p in (visible, timely)]
-    model, writer = ScriptedChat(*replies), ScriptedChat("Fix the tap.")
-    agent = agent_for(note("Mend the tap", 3), generator=TwoPartGenerator(model, Writer(writer), 0.7))
-    assert (len(spoken(agent, 1)), len(writer.asked)) == (count, count)
+    model = ScriptedChat(*replies)
+    agent = agent_for(note("Mend the tap", 3), generator=TwoPartGenerator(model, Writer(new_memory()), 0.7))
+    assert len(spoken(agent, 1)) == count
     assert ["Mend the tap" in messages[-1].text for messages, _ in model.asked] == [False, True][: len(model.asked)]
 
 
@@ -175,7 +198,7 @@ def test_the_trace_says_why_each_decision_spoke_or_kept_quiet():
     trace, decisions = run(agent_for(note("Mend the tap", 3), sees=ScriptedChat("none", "tap")), 3)
     list(decisions)
     saved = json.loads(json.dumps(trace.to_json()))
-    assert saved["fires"] == [{"t": 1.0, "answer": "Mend the tap now."}]
+    assert saved["fires"] == [{"t": 1.0, "answer": "Your note says: “Mend the tap.”", "draft": "Mend the tap now."}]
     assert [d["why"] for d in saved["decisions"]] == [
         "Nothing that matters is in view.",
         "in view",

@@ -67,7 +67,9 @@ def test_the_agent_cannot_see_the_answers_or_the_clips_length(tmp_path, mode):
 def test_a_run_needs_no_answer_files(server, data):
     (data / "trigger/a.json").unlink()
     (data / "memory/a.json").unlink()
-    assert play(server, data, "run")["a"]["fires"] == [{"t": 0, "answer": "Mend the tap."}]
+    assert play(server, data, "run")["a"]["fires"] == [
+        {"t": 0, "answer": "Your note says: “The tap drips.”", "draft": "Mend the tap."}
+    ]
 
 
 def test_each_clip_starts_with_nothing_said_and_identical_work_is_done_once(server, data):

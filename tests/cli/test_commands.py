@@ -66,10 +66,10 @@ def test_watching_speaks_once_writes_its_files_and_stores_nothing(memopro, serve
     (said,) = rows(
         memopro("watch", clip, "--history", tmp_path / "notes.txt", "--mode", mode, "--json", *files, *served)
     )
-    assert (said["t"], said["text"], said["objects"]) == (0, "Mend the tap.", ["tap"])
+    assert (said["t"], said["text"], said["objects"]) == (0, "Your note says: “The tap drips.”", ["tap"])
     trace = json.loads((tmp_path / "t.json").read_text())
     assert (trace["status"], [decision["t"] for decision in trace["decisions"]]) == ("complete", times)
-    assert "Mend the tap." in (tmp_path / "s.vtt").read_text()
+    assert "Your note says: “The tap drips.”" in (tmp_path / "s.vtt").read_text()
     assert (tmp_path / "r.html").read_text().count("data:image/jpeg") == len(times)
     assert not (tmp_path / "data").exists()
 
@@ -86,7 +86,7 @@ def test_a_file_that_breaks_half_way_keeps_its_reminders(memopro, served, tmp_pa
     done = memopro("watch", clip, "--history", tmp_path / "notes.txt", "--trace", tmp_path / "t.json", *served)
     assert_one_line(done, 2, "c.mkv")
     trace = json.loads((tmp_path / "t.json").read_text())
-    assert "Mend the tap." in done.stdout and (trace["status"], len(trace["fires"])) == ("failed", 1)
+    assert "Your note says: “The tap drips.”" in done.stdout and (trace["status"], len(trace["fires"])) == ("failed", 1)
 
 
 def test_ctrl_c_leaves_a_valid_trace(tmp_path):

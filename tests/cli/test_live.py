@@ -32,7 +32,7 @@ def test_a_note_added_while_it_watches_a_stream_is_spoken_and_posted(memopro, us
             said = json.loads(watching.stdout.readline())
             watching.terminate()
             errors = watching.communicate(timeout=60)[1]
-    assert [said["text"]] == [request.body["text"] for request in hook.requests] == ["Mend the tap."]
+    assert [said["text"]] == [request.body["text"] for request in hook.requests] == ["Your note says: “The tap drips.”"]
     trace = (tmp_path / "t.json").read_text()
     assert json.loads(trace)["live"]["reconnections"] == 0 and "Spoke 1 time(s)" in errors
     assert "s3cret" not in trace + errors and "Traceback" not in errors

@@ -9,7 +9,6 @@ from memopro.memory.entry import CAMERA, Entry
 from memopro.proposals.checks import Checks
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.proposals.record import FILE_NAME, Record
-from memopro.proposals.support import unsupported
 
 TAP, SPOKEN = "Mend the tap", "See to the tap."
 
@@ -23,36 +22,10 @@ def test_a_draft_that_rests_on_no_note_is_not_worth_raising(live, found):
     assert live().checks().review(Reminder(0, SPOKEN, (), found)).check == "worth"
 
 
-@pytest.mark.parametrize(
-    ("draft", "fault"),
-    [
-        ("Call Sam about the 2 taps, as you noted in June.", None),
-        ("Fix the faucet.", None),
-        ("Ask Sam about the two taps that broke three weeks ago.", None),
-        ("Never drink from that tap.", None),
-        ("Call Priya about the tap.", "Priya"),
-        ("Pay Sam 40 for the tap.", "40"),
-        ("Mend all five taps.", "5"),
-        ("Walk the dog.", "no word in common"),
-        ("Drink from the tap.", "not to drink"),
-    ],
-)
-def test_validation_refuses_what_the_sources_do_not_bear_out(draft, fault):
-    found = unsupported(draft, evidence("Two taps drip, and Sam says never drink from them."))
-    assert found is None if fault is None else fault in found
-
-
 def test_each_refusal_is_on_record_with_its_reason(live):
     life = live(TAP)
-    assert [life.sees("tap", "Pay Priya for the tap."), life.sees("tap"), life.sees("tap")] == [
-        "validation",
-        SPOKEN,
-        "history",
-    ]
-    assert [(row["check"], row["reason"]) for row in life.inbox.refusals()] == [
-        ("history", "This was already said."),
-        ("validation", "Its sources do not mention Priya."),
-    ]
+    assert [life.sees("tap"), life.sees("tap")] == [SPOKEN, "history"]
+    assert [(row["check"], row["reason"]) for row in life.inbox.refusals()] == [("history", "This was already said.")]
 
 
 def test_a_loop_that_closed_while_the_generator_thought_is_not_raised(live):

@@ -140,7 +140,9 @@ def test_a_snoozed_deadline_comes_back_with_todays_word_and_an_absurd_date_is_pa
     life.inbox.raise_due(asked=True)
     life.inbox.snooze(1, 24 * 9)
     life.wait(24 * 9)
-    assert [said.text for said in life.inbox.raise_due(asked=True)] == ["Overdue: Mend the gate tomorrow"]
+    assert [said.text for said in life.inbox.raise_due(asked=True)] == [
+        "Overdue: Mend the gate tomorrow (noted on 30 June)"
+    ]
 
 
 def test_a_loop_falling_due_is_raised_once_and_nothing_else_is(live):
@@ -148,7 +150,7 @@ def test_a_loop_falling_due_is_raised_once_and_nothing_else_is(live):
     for _ in range(14):
         heard += [(f"{local(life.now):%a}", said.text) for said in life.inbox.raise_due(asked=False)]
         life.wait(24)
-    assert heard == [("Thu", "Due tomorrow: Mend the gate by Friday")]
+    assert heard == [("Thu", "Due tomorrow: Mend the gate by Friday (noted on Tuesday)")]
 
 
 @pytest.mark.parametrize(

@@ -73,4 +73,4 @@ def test_the_python_examples_run(desk, monkeypatch, capsys):
     with contextlib.chdir(desk.home):
         for example in (example for page in PAGES for example in blocks(page, "python")):
             exec(example, {})
-    assert "Mend the tap." in capsys.readouterr().out
+    assert "Your note says: “The tap drips" in capsys.readouterr().out

@@ -35,7 +35,7 @@ def test_a_device_posts_frames_and_hears_the_reminder_on_the_stream(client):
         while not client.ok("GET", f"watches/{watch}")["moments"]:
             client.ask("POST", f"watches/{watch}/frames", frame())
         said = next_event(stream, "reminder")
-    assert (said["text"], said["watch"], said["proposal"]) == ("Mend the tap.", watch, 1)
+    assert (said["text"], said["watch"], said["proposal"]) == ("Your note says: “The tap drips.”", watch, 1)
     assert client.open("GET", f"/api/watches/{watch}/moments/0/picture").read().startswith(b"\xff\xd8")
     assert client.ask("POST", f"watches/{watch}/frames", frame()[:200])[0] == 400
     assert client.ask("POST", f"watches/{watch}/frames", frame((5000, 5000)))[0] == 400

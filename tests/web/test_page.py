@@ -26,7 +26,7 @@ def test_a_reminder_is_seen_and_explained_and_once_rejected_stays_away(page, cli
     page.goto(client.url)
     add_note(page, NASTY)
     play(page, write_clip(tmp_path / "first.mp4"), ": Spoke 1 time")
-    expect(page.locator("#caption")).to_have_text("Mend the tap.")
+    expect(page.locator("#caption")).to_contain_text("Your note says: “The tap drips")
     page.get_by_role("button", name="0:02 Kept quiet").click()
     expect(page.locator("#moment")).to_contain_text("This was already said.")
     page.keyboard.press("ArrowLeft")
@@ -49,7 +49,7 @@ def test_a_reminder_that_reaches_the_page_after_a_later_moment_is_still_captione
     watch["moments"].reverse()
     page.route(f"**/api/watches/{watch['id']}", lambda route: route.fulfill(json=watch))
     page.goto(client.url)
-    expect(page.locator("#caption")).to_have_text("Mend the tap.")
+    expect(page.locator("#caption")).to_contain_text("Your note says: “The tap drips")
 
 
 def test_a_slow_answer_about_earlier_watches_does_not_replace_a_new_one(page, client, tmp_path):
@@ -74,7 +74,7 @@ def test_the_browsers_camera_is_watched_on_a_phone_behind_a_token(page, serve):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_role("link", name="Watch").click()
         page.get_by_role("button", name="Use the camera").click()
-        expect(page.locator("#said")).to_contain_text("Mend the tap.")
+        expect(page.locator("#said")).to_contain_text("The tap drips")
         page.get_by_role("button", name="Stop").click()
         expect(page.locator("#stop")).to_be_hidden()
         expect(page.locator("#still")).to_be_visible()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from memopro.bench.dataset import Sample
 from memopro.bench.json_files import read_json, shaped
@@ -18,6 +18,7 @@ from memopro.models.meter import Cost
 class _Fire(BaseModel):
     t: Annotated[float, Field(ge=0, allow_inf_nan=False)]
     answer: str
+    draft: str | None = None
 
 
 class _Least(BaseModel):
@@ -35,6 +36,7 @@ class _Decision(BaseModel):
 class _Ours(BaseModel):
     version: Literal[1]
     status: str
+    checks: bool = Field(True, validation_alias=AliasPath("config", "proposals", "checks"))
     decisions: list[_Decision]
 
 
@@ -99,7 +101,11 @@ def _add(traces: Traces, path: Path) -> None:
     if failures or (ours and ours.status != "complete"):
         traces.failed.append(least.uid)
         return
-    traces.fires[least.uid] = [Fire(fire.t, fire.answer.strip()) for fire in least.fires]
+    # The paper has no checks, and judges its generator's own words, not the notes that were quoted in their place.
+    as_drafted = ours and not ours.checks
+    traces.fires[least.uid] = [
+        Fire(f.t, (f.draft if as_drafted and f.draft else f.answer).strip()) for f in least.fires
+    ]
     for decision in decisions:
         traces.decisions += 1
         traces.calls += sum(cost.calls for cost in decision.stages.values())

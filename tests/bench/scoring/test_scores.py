@@ -43,6 +43,15 @@ def test_the_judge_sees_four_frames_and_the_memories_and_no_answer(data, tmp_pat
     assert "TARGET" not in text and "OPEN-LOOP" not in text
 
 
+@pytest.mark.parametrize(("checks", "judged"), [(True, "As it was heard."), (False, "As it was drafted.")])
+def test_a_run_without_checks_is_judged_on_its_generators_own_words(data, tmp_path, checks, judged):
+    ours = {"format": "memopro.trace", "version": 1, "status": "complete", "decisions": []}
+    fires = [{"t": 2.5, "answer": "As it was heard.", "draft": "As it was drafted."}]
+    run = add_trace(tmp_path / "run", "a", fires=fires, config={"proposals": {"checks": checks}}, **ours)
+    score(data, run, judge(chat := ScriptedChat(GOOD)))
+    assert judged in chat.asked[0][0][-1].text
+
+
 def test_verdicts_are_kept_for_each_judge_apart(data, tmp_path):
     run, lenient = add_trace(tmp_path / "run", "a", (2, "Mend it.")), ScriptedChat(GOOD)
     assert [score(data, run, judge(lenient)).to_json()["perfect"] for _ in range(2)] == [100, 100]
