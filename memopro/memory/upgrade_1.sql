@@ -10,7 +10,6 @@ CREATE INDEX entries_by_instant ON entries (instant, rank);
 CREATE TEMP TABLE old_rulings AS SELECT * FROM rulings;
 CREATE TEMP TABLE old_matters AS SELECT * FROM matters;
 CREATE TEMP TABLE old_links AS SELECT * FROM links;
-CREATE TEMP TABLE old_wordings AS SELECT * FROM wordings;
 DROP TRIGGER entry_removed;
 DELETE FROM links;
 DROP TABLE rulings;
@@ -52,16 +51,6 @@ CREATE INDEX matters_by_entry ON matters (entry);
 INSERT INTO matters (key, entry, kind, cues, confidence, links) SELECT 1000 * entry, * FROM old_matters;
 INSERT INTO links SELECT 1000 * matter, entry, likeness, relation FROM old_links;
 
-CREATE TABLE wordings (
-    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
-    part INTEGER NOT NULL,
-    topic TEXT NOT NULL,
-    writer TEXT NOT NULL,
-    text TEXT NOT NULL,
-    PRIMARY KEY (entry, part)
-) WITHOUT ROWID;
-INSERT INTO wordings SELECT entry, 0, topic, writer, text FROM old_wordings;
-
 CREATE TRIGGER entry_removed BEFORE DELETE ON entries BEGIN
     DELETE FROM facts WHERE key IN (SELECT fact FROM fact_sources WHERE entry = old.key);
     DELETE FROM replies WHERE request IN (SELECT request FROM reply_sources WHERE entry = old.key);
@@ -79,4 +68,3 @@ INSERT INTO meta VALUES ('identity', hex(randomblob(8)));
 DROP TABLE old_rulings;
 DROP TABLE old_matters;
 DROP TABLE old_links;
-DROP TABLE old_wordings;
