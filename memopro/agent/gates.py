@@ -131,14 +131,10 @@ class LlmGate:
 
 
 def _errands(first: Lead, recall: Recall) -> Choice:
-    """All that can be done at one place makes one reminder."""
     loops = dict.fromkeys(lead.loop for lead in recall.leads if lead.place == first.place)
     each = [replace(_evidence(_telling(x), first.object), topic=x.topic, place=first.place) for x in loops]
     why = f"{len(each)} open matter(s) can be dealt with at the {first.place}."
-    if len(each) == 1:
-        return Choice(each[0], why)
-    text, entries = " ".join(one.text for one in each), tuple(entry for one in each for entry in one.entries)
-    return Choice(Evidence(text, entries, first.object, first.place, first.place, tuple(each)), why)
+    return Choice(Evidence.of_errands(tuple(each)), why)
 
 
 def _found(recall: Recall) -> list[tuple[str, tuple[Entry, ...]]]:

@@ -43,8 +43,8 @@ class Loop:
 
     @property
     def topic(self) -> str:
-        """The object that it is most about."""
-        return self.cues[0] if self.cues else "thing"
+        """The object that it is most about, or else its place."""
+        return (*self.cues, *self.places, "thing")[0]
 
     def holds(self, entry: Entry) -> bool:
         """A whole note is held by the loop of each of its matters."""

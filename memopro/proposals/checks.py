@@ -15,6 +15,7 @@ from memopro.proposals import history, rate
 from memopro.proposals.drafts import Evidence, Refusal, Reminder
 from memopro.proposals.proposal import Cited, Origin, Proposal, mark
 from memopro.proposals.record import Record
+from memopro.proposals.wording import Writer
 
 _GONE = Refusal("worth", "Its note is no longer in the memory.")
 
@@ -110,14 +111,17 @@ class Checks(NoChecks):
         """They are one interruption, but each gets its own proposal, to be answered alone."""
         if refusal := self.pace(False, gap_s):
             return refusal
-        drafts = [replace(draft, text=errand_text(one), evidence=one) for one in errands]
+        writer = Writer(self._memory)
+        drafts = [replace(draft, text=writer.word(one), evidence=one) for one in errands]
         outcomes = [self.propose(one, "sight", None) for one in drafts]
         if not (filed := [one for one in outcomes if isinstance(one, Reminder)]):
             return outcomes[0]
+        passed = tuple(one.evidence for one in filed if one.evidence)
         with self._record.writing():
             known = self._record.cited()
-            self._record.raise_together([p for one in filed if one.evidence and (p := known.of(one.evidence.entries))])
-        return replace(draft, proposal=filed[0].proposal)
+            self._record.raise_together([proposal for one in passed if (proposal := known.of(one.entries))])
+        together = Evidence.of_errands(passed)
+        return replace(draft, text=writer.word(together), evidence=together, proposal=filed[0].proposal)
 
     def _unfounded(self, draft: Reminder) -> Refusal | None:
         if not (evidence := draft.evidence) or all(entry.is_observed and not entry.box for entry in evidence.entries):
@@ -182,10 +186,6 @@ class Checks(NoChecks):
         missing = [entry for entry in entries if entry not in found]
         found |= zip(missing, self._memory.embedder.passages([entry.line for entry in missing]), strict=True)
         return {entry: found[entry] for entry in entries}
-
-
-def errand_text(errand: Evidence) -> str:
-    return f"At the {errand.place}: {errand.entries[0].text}"
 
 
 def _is_repeat(proposal: Proposal | None) -> bool:

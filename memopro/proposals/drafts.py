@@ -21,6 +21,14 @@ class Evidence:
     errands: tuple["Evidence", ...] = ()
     """Each matter by itself, if there are several for one place."""
 
+    @classmethod
+    def of_errands(cls, each: tuple["Evidence", ...]) -> "Evidence":
+        """All that can be done at one place makes one reminder."""
+        if len(each) == 1:
+            return each[0]
+        text, entries = " ".join(one.text for one in each), tuple(entry for one in each for entry in one.entries)
+        return cls(text, entries, each[0].object, each[0].place, each[0].place, each)
+
     @property
     def sources(self) -> tuple[str, ...]:
         """The ids of its entries, the most telling first."""

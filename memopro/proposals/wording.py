@@ -31,7 +31,9 @@ class Writer:
     def faithful(self, draft: str, evidence: Evidence) -> str:
         """The draft if it can be shown to say what its note does, and otherwise the quotation."""
         first, *updates = self._told(evidence, draft)
-        needs_framing = evidence.errands or updates or first.speaker or self._where(first) or self._whole(first, alone=True)
+        needs_framing = (
+            evidence.errands or updates or first.speaker or self._where(first) or self._whole(first, alone=True)
+        )
         return draft if not needs_framing and says_back(draft, first.text) else self.word(evidence, draft)
 
     def word_list(self, place: str, entries: Sequence[Entry]) -> str:
@@ -88,7 +90,10 @@ class Writer:
     def _where(self, entry: Entry, before_day: str = "", on: str = "") -> str:
         """Its day and its heading, where its words depend on them."""
         day, heading = self._day(entry, on), entry.heading or ""
-        is_needed = heading and (len(entry.text.split()) <= _TERSE_WORDS or passages.GOVERNING.search(heading))
+        has_twin = heading and sum(loop.text == entry.text for loop in self._memory.loops()) > 1
+        is_needed = heading and (
+            has_twin or len(entry.text.split()) <= _TERSE_WORDS or passages.GOVERNING.search(heading)
+        )
         return " ".join(filter(None, [day and f"{before_day} {day}", is_needed and f"under “{heading}”"]))
 
     def _day(self, entry: Entry, on: str) -> str:
