@@ -36,7 +36,9 @@ Report = Annotated[
 
 
 def watch(
-    source: Annotated[str, Argument(help="A video file, camera, camera:N, or an rtsp:// or http:// address.")],
+    source: Annotated[
+        str, Argument(help="A video file, camera[:N], an rtsp or http URL, or stream ($MEMOPRO_STREAM).")
+    ],
     history: History = None,
     memory: Folder = None,
     mode: ModeOption = None,
@@ -119,7 +121,8 @@ def demo(
         film, diary = (keep or Path(scratch)) / "demo-walk.mp4", (keep or Path(scratch)) / "demo-diary.md"
         try:
             film.parent.mkdir(parents=True, exist_ok=True)
-            write_diary(diary, date.today())
+            if not diary.exists():  # it is kept to be edited
+                write_diary(diary, date.today())
             write_film(film)
         except OSError as error:
             raise InputError(

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from memopro.config.sections import ProposalSettings
@@ -14,6 +15,7 @@ from memopro.memory.readers.text import clean
 from memopro.proposals import due
 from memopro.proposals.checks import Checks
 from memopro.proposals.drafts import Refusal, Reminder
+from memopro.proposals.following import follow
 from memopro.proposals.proposal import Origin, Proposal, local
 from memopro.proposals.record import Record
 
@@ -44,8 +46,9 @@ class Inbox:
         said = [outcome for draft in timely if isinstance(outcome := self.propose(*draft, asked=False), Reminder)]
         # What may not be spoken now is listed all the same. A snooze that has run out waits to be spoken.
         waiting = [one for one in due.drafts(self._memory, self.record, True) if asked or one[1] == "deadline"]
-        filed = [outcome for draft in waiting if isinstance(outcome := self.propose(*draft, asked=True), Reminder)]
-        return filed if asked else said
+        with self.record.writing() if waiting else nullcontext():
+            filed = [self.propose(*draft, asked=True) for draft in waiting]
+        return [outcome for outcome in filed if isinstance(outcome, Reminder)] if asked else said
 
     def propose(self, draft: Reminder, origin: Origin, asked: bool) -> Reminder | Refusal:
         """For a draft that no watch made. Its gap is counted from any reminder at all."""
@@ -63,6 +66,7 @@ class Inbox:
                 states = [is_open.get(entry.name) for entry in self.sources(proposal) if not entry.is_observed]
                 if not states or (False in states and True not in states):
                     self.record.change(proposal, state="done", until=None)
+        follow(self._memory, self.record, self.record.proposals())
         return [proposal for proposal in self.record.proposals() if everything or proposal.state == "waiting"]
 
     def sources(self, proposal: Proposal) -> list[Entry]:
@@ -80,7 +84,7 @@ class Inbox:
 
     def run(self, number: int, runner: Runner) -> Proposal:
         """It rests only if a tool has acted on it."""
-        proposal = self.record.proposal(number)
+        proposal = self._current(number)
         try:
             outcome = runner(proposal, self.sources(proposal))
         except ModelError as error:
@@ -135,7 +139,12 @@ class Inbox:
 
     def _change(self, number: int, **fields: Any) -> Proposal:
         with self.record.writing():
-            return self.record.change(self.record.proposal(number), **fields)
+            self.record.change(self.record.proposal(number), **fields)
+        return self._current(number)
+
+    def _current(self, number: int) -> Proposal:
+        follow(self._memory, self.record, [self.record.proposal(number)])
+        return self.record.proposal(number)
 
 
 def hours_of(length: str) -> float:

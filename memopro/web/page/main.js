@@ -24,6 +24,16 @@ function show(event) {
   views[chosen].refresh(rest.join("/"));
 }
 
+// A browser would leave the page to show a file that is dropped on it, and so end the camera's watch.
+for (const kind of ["dragover", "drop"]) {
+  addEventListener(kind, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+// A view that is hidden is not kept up to date, but must not keep a forgotten note.
+addEventListener("forgot", () => {
+  for (const id of ["loops", "pages", "sheet", "refusals"]) $(id).replaceChildren();
+  if (!$("toast").textContent.startsWith("Forgotten")) $("toast").textContent = "";
+  for (const view of [inbox, memory, notebook]) view.refresh();
+});
 addEventListener("hashchange", show);
 show();
 listen();
