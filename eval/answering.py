@@ -32,7 +32,10 @@ def marks(answer: str, kind: str, words: str = "") -> dict[str, bool]:
     if kind == "nothing":
         return {"said nothing, rightly": answer == NOTHING}
     verdict = next((one for one in ("yes", "no") if answer.lower().startswith(f"{one},")), None)
-    found = {"led with the right note": words in answer.split(" Before that, ")[0], "no wrong yes or no": verdict in (None, kind)}
+    found = {
+        "led with the right note": words in answer.split(" Before that, ")[0],
+        "no wrong yes or no": verdict in (None, kind),
+    }
     return found | ({"said yes or no, rightly": verdict == kind} if kind != "-" else {})
 
 

@@ -1,6 +1,6 @@
 """What a dream would do with model-written pairs of notes: python -m eval.pairs [tuning|held_out]
 
-A line is `KIND | OLDER | NEWER`, where the kind is same, apart, conflict or update, or `general | LINE` or `local | LINE`.
+A line is `KIND | OLDER | NEWER` (same, apart, conflict or update), or `general | LINE` or `local | LINE`.
 """
 
 import argparse

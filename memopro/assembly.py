@@ -182,6 +182,11 @@ class Assembly:
         reranker = self.shared(Reranker, search.reranker) if reranks else None
         return Finder(memory, self.retriever(memory), self.config.pool, reranker, search.reranked)
 
+    def load_for_questions(self) -> None:
+        if self.reads_questions:
+            self.shared(Reranker, self.config.search.reranker).scores("Where?", ["Here."])
+            self.shared(PairReader, self.config.pair_reader, "questions").read([("Where?", "Here.")])
+
     def answerer(self, memory: Memory, visible: Visible = list) -> Answerer:
         reader = self.shared(PairReader, self.config.pair_reader, "questions") if self.reads_questions else None
         return Answerer(memory, reader, visible)

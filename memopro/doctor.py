@@ -13,8 +13,10 @@ from memopro.errors import MemoproError, ReplyError
 from memopro.models.bundled import has_voice_extra
 from memopro.models.chat import Message
 from memopro.models.meter import metered
+from memopro.models.pair_reader import PairReader
 from memopro.models.recogniser import RATE
 from memopro.models.regions import WHOLE
+from memopro.models.reranker import Reranker
 from memopro.video.samplers import CHUNK_TURNS, STREAMING_SIZE, WINDOW_FRAMES
 
 
@@ -30,14 +32,15 @@ class Finding:
 
 
 def examine(assembly: Assembly, everything: bool = False) -> Iterator[Finding]:
-    """`everything` adds the models that only a dream or listening would download."""
+    """`everything` adds the models that only a search, a dream or listening would use."""
     roles_of: dict[ModelSettings, list[str]] = {}
     for role, settings in assembly.roles().items():
         roles_of.setdefault(settings, []).append(role)
     config = assembly.config
     for role in ("assistant", "diary", *["judge"] * (config.judge.kind == "llm")):
         roles_of.setdefault(config.models[getattr(config, role).model or config.judge.chat], [role])
-    others = [(config.nli, ["nli"]), *[(config.voice.recogniser, ["recogniser"])] * has_voice_extra()]
+    others = [(config.nli, ["nli"]), (config.pair_reader, ["pair reader"]), (config.search.reranker, ["reranker"])]
+    others += [(config.voice.recogniser, ["recogniser"])] * has_voice_extra()
     for settings, roles in [*roles_of.items(), *others * everything]:
         with metered() as cost:
             try:
@@ -52,6 +55,14 @@ def _probe(assembly: Assembly, settings: ModelSettings, roles: list[str]) -> str
     if roles == ["nli"]:
         odds = assembly.nli.odds([("The door is open.", f"The door is {state}.") for state in ("not shut", "shut")])
         return _compare(np.ones(1), np.array([[one["entailment"]] for one in odds]), "open from shut")
+    if roles in (["reranker"], ["pair reader"]):
+        question, notes = "Did I pay the rent?", ["Paid the rent.", "Walked the dog."]
+        if roles == ["reranker"]:
+            scores = assembly.shared(Reranker, settings).scores(question, notes)
+        else:
+            reader = assembly.shared(PairReader, settings, "questions")
+            scores = [odds["yes"] for odds in reader.read([(question, note) for note in notes])]
+        return _compare(np.ones(1), np.array(scores)[:, None], "an answer from another note")
     if roles == ["recogniser"]:
         assembly.recogniser.transcribe(np.zeros(RATE, np.float32))
         return "It transcribed a second of silence. `memopro listen` tries it on speech."

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from datetime import date, datetime, timedelta
 from difflib import SequenceMatcher
@@ -85,6 +85,8 @@ class Listening:
         if self._feelings:
             self._feelings.read("Hurry up.", None)
         self._recalling.at_once("What is there?")
+        if config.voice.answers == "quote":
+            assembly.load_for_questions()
 
     @cached_property
     def ears(self) -> Ears[Recalled]:
@@ -166,9 +168,8 @@ class Listening:
         question = sort_out(heard.text).question if is_own else ""
         kept = self._lane.submit(self._keep, heard, question)
         told = (found.facts, found.persona, found.schemas, found.context)
-        return Turn(
-            heard.t, heard.text, heard.speaker, heard.arousal, *told, kept, partial(self._answer, question, found)
-        )
+        answer = partial(self._answer, question, found, kept if sort_out(heard.text).statement else None)
+        return Turn(heard.t, heard.text, heard.speaker, heard.arousal, *told, kept, answer)
 
     def _keep(self, heard: Heard, question: str) -> Kept:
         """A failure must not cost the next turn, so it is raised to whoever asks for this one, and at the end."""
@@ -188,15 +189,18 @@ class Listening:
         spelt = dict.fromkeys([*(name.title() for name in names[:_HINTED_NAMES]), *cues])
         return ", ".join(spelt) + "." * bool(spelt)
 
-    def _answer(self, question: str, found: Recalled) -> str | None:
+    def _answer(self, question: str, found: Recalled, statement: Future[Kept] | None) -> str | None:
+        """A `statement` in the same turn is waited for, since it may be what has happened since."""
         if not question:
             return None
         config = self._assembly.config
-        if not self._recalling.still_holds(found):
+        if statement:
+            wait([statement])
+        if statement or not self._recalling.still_holds(found):
             found = self._recalling.at_once(question)
         if config.voice.answers == "model":
             return answers.worded(self._assembly.chats[config.assistant.model], question, found, date.today())
-        return answers.quoted(self._memory, question, found, date.today())
+        return answers.quoted(self._assembly.answerer(self._memory), self._finder, question, found, date.today())
 
     def _is_echo(self, text: str, speaker: str) -> bool:
         with closing(self._assembly.inbox(self._memory).record) as record:

@@ -40,7 +40,7 @@ class ScriptedRecogniser:
 
 
 def scripted_assembly(profile="cpu", **settings):
-    assembly = Assembly(Config.load(profile, settings))
+    assembly = Assembly(Config.load(profile, {"search.reranked": 0} | settings))
     assembly.recogniser = ScriptedRecogniser()
     assembly.feelings = lambda: Feelings(WordEmbedder(), KeywordNli())
     return assembly

@@ -10,6 +10,7 @@ from fakes import new_memory
 
 from memopro import Config
 from memopro.memory.words import stems
+from memopro.notebook.comparing import Comparer
 from memopro.notebook.dream import Dream
 from memopro.notebook.notebook import Notebook
 
@@ -24,6 +25,19 @@ class WordNli:
         self.asked += len(pairs)
         sets = [[set(stems(re.sub(r"\bnow\b", "", text))) for text in pair] for pair in pairs]
         return [{"entailment": float(b <= a), "contradiction": float(len(a - b) == len(b - a) == 1)} for a, b in sets]
+
+
+class WordPairReader:
+    """Two statements are the same if their words are. They clash if only their last words differ, after "is"."""
+
+    def read(self, pairs):
+        return [self._odds(*pair) for pair in pairs]
+
+    def _odds(self, older, newer):
+        ours, theirs = stems(older), stems(newer)
+        clash = ours[:-1] == theirs[:-1] and ours != theirs and " is " in older
+        label = "same" if set(ours) == set(theirs) else ("replaces" if " now" in newer else "conflict") * clash
+        return {one: float(one == label) for one in ("same", "conflict", "replaces")} | {"general": "repo" not in ours}
 
 
 class Owner:
@@ -59,7 +73,7 @@ class Owner:
 
     def dreaming(self, **settings):
         config = Config.load("cpu", {f"notebook.{key}": value for key, value in settings.items()})
-        return Dream(self.book, self.nli, config.notebook)
+        return Dream(self.book, Comparer(self.nli, WordPairReader()), config.notebook)
 
     def git(self, *words):
         return subprocess.run(["git", "-C", self.root, *words], capture_output=True, check=True).stdout.decode(

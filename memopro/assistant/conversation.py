@@ -14,7 +14,7 @@ from memopro.assistant.recall import Recollection
 from memopro.assistant.toolbox import Toolbox
 from memopro.config.sections import AssistantSettings
 from memopro.errors import InputError, MemoproError, ReplyError
-from memopro.memory.answering import NOTHING, Answerer
+from memopro.memory.answering import ANSWERED_FROM, NOTHING, Answerer
 from memopro.memory.entry import Entry
 from memopro.memory.loops import Loop
 from memopro.memory.persona import Persona
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 MAX_MESSAGE_CHARS = 20_000
 _CANDIDATES, _SHOWN, _ASIDE_TOKENS, _QUERY_CHARS = 12, 4, 60, 2000
-_TASK_MESSAGES, _QUOTED_FROM = 3, 8
+_TASK_MESSAGES = 3
 
 
 @dataclass(frozen=True)
@@ -119,14 +119,14 @@ class Conversation:
         self._keeping.result()
 
     def _for_the_answerer(self, message: str) -> str:
-        """Its question, unless that names nothing ("And why?"), or a connected source has news that the model must get."""
+        """Its question, unless that names nothing ("And why?"), or a connected source has news for the model."""
         if self._is_capable or self._toolbox.tools or not stems(question := self._question_in(message)[:_QUERY_CHARS]):
             return ""
         self._sources.look(scope := self._recollection.scope)
         return "" if self._sources.untold(scope, self._task) else question
 
     def _quote(self, question: str, remarks: list[Remark]) -> list[Entry]:
-        account = self._answerer.answer(question, self._recollection.search(question, _QUOTED_FROM), date.today())
+        account = self._answerer.answer(question, self._recollection.search(question, ANSWERED_FROM), date.today())
         said = set(words(question))
         if account.text == NOTHING and said & {"you", "your"} and not said & {"i", "my", "we", "our", "know"}:
             self._work(remarks)  # it is asked of the assistant, and not of the memory

@@ -13,6 +13,7 @@ from memopro.memory.threads import Thread, Visible, shortened, threads_of
 from memopro.models.pair_reader import PairReader
 
 NOTHING = "I have nothing on that."
+ANSWERED_FROM = 8  # hits
 _WHAT_IS_OPEN = re.compile(
     r"\bwhat(?: else)?(?: (?:do|have) i (?:still )?(?:have|need|got) (?:left )?to do| (?:am i forgetting|should i do)"
     r"|(?:'s| is| are) (?:still )?(?:open|unfinished|outstanding|left to do|(?:on )?my (?:to.do list|list|tasks)))"
@@ -76,12 +77,15 @@ class Answerer:
         if period and period[0] <= best.entries[-1].time.date() <= period[1]:
             return [best]
         vectors = vectors_of(self._memory, [thread.entries[0] for thread in threads])
-        alike = [entry for entry, vector in vectors.items() if vector @ vectors.get(best.entries[0], vector) >= _FOLLOWS]
+        alike = [
+            entry for entry, vector in vectors.items() if vector @ vectors.get(best.entries[0], vector) >= _FOLLOWS
+        ]
         same = [one for one in others if threads[one].is_clear or (threads[one].may_hold and one.entries[0] in alike)]
         newest = max([best, *same], key=_last_word)
         unsettled = [one for one in same if one.is_open and newest.is_open is False and threads[one].is_clear]
         # A task that has come round again is not answered by its last round.
-        is_past = best.is_open is False and newest.is_open is not None and threads[newest].is_clear
+        is_over = best.is_open is False or (best.is_open is None and newest.entries[0].order < best.entries[0].order)
+        is_past = is_over and newest.is_open is not None and threads[newest].is_clear
         return sorted({newest, *[best] * (not is_past), *unsettled[:1]}, key=_last_word, reverse=True)
 
     def _what_is_open(self) -> Account:

@@ -43,7 +43,12 @@ class Finder:
     """The one search for questions. Any retriever can be its engine."""
 
     def __init__(
-        self, memory: Memory, engine: Retriever, settings: PoolSettings, reranker: Reranker | None = None, reread: int = 0
+        self,
+        memory: Memory,
+        engine: Retriever,
+        settings: PoolSettings,
+        reranker: Reranker | None = None,
+        reread: int = 0,
     ) -> None:
         self._reranker, self._reread = reranker, reread if reranker else 0
         self._memory, self._engine, self._settings = memory, engine, settings

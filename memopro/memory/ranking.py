@@ -35,7 +35,19 @@ class Weights:
 
 QUESTIONS = Weights()
 # For an object in view, what counts is that the entry is about it, and sounds unfinished.
-OBJECTS = Weights(meaning=1, words=1.5, words_around=0, graph=0.6, previous=0, following=0, episode=0, speaker=0, period=0, recency=0.35, salience=1.2)
+OBJECTS = Weights(
+    meaning=1,
+    words=1.5,
+    words_around=0,
+    graph=0.6,
+    previous=0,
+    following=0,
+    episode=0,
+    speaker=0,
+    period=0,
+    recency=0.35,
+    salience=1.2,
+)
 
 _NEAREST = 300
 _EARLIER, _LATER = (0.9, 0.75), (0.75, 0.6)  # what a word is worth from one entry away, and from two

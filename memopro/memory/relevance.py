@@ -15,7 +15,7 @@ _ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
 # Set on eval/answers/tuning.txt: what a cosine adds to the reader's logit, three bars on their sum, and the reader's
 # share from which it knows what a question asks.
 _A_COSINE, _MAY_BEAR, _BEARS, _CLEARLY, _ASKS = 10, -0.5, 1.0, 2.5, 0.8
-# A search that reaches neither the reranker's logit nor the cosine has found nothing. They are low, to lose no real hit.
+# A search that reaches neither the reranker's logit nor the cosine has found nothing. Both are low, to lose no hit.
 _FAINT_LOGIT, _FAINT_COSINE = -8.5, 0.33
 
 
@@ -40,7 +40,9 @@ class Bearing:
         return self.strength >= _MAY_BEAR
 
 
-def bearings(memory: Memory, reader: PairReader | None, question: str, entries: Sequence[Entry]) -> dict[Entry, Bearing]:
+def bearings(
+    memory: Memory, reader: PairReader | None, question: str, entries: Sequence[Entry]
+) -> dict[Entry, Bearing]:
     """The reader tells the gas bill from the electricity bill. The embedder knows more of what goes with what."""
     if not entries:
         return {}

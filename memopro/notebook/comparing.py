@@ -37,7 +37,9 @@ class Comparer:
             covers = [odds["entailment"] >= _ENTAILED and _has_the_facts(*texts) for odds, *texts in sides]
             if all(covers):
                 return "same"
-            return "apart" if read["same"] < _SURE or not any(covers) else "first covers" if covers[0] else "second covers"
+            return (
+                "apart" if read["same"] < _SURE or not any(covers) else "first covers" if covers[0] else "second covers"
+            )
         if min(forward["contradiction"], backward["contradiction"]) < _CONTRADICTED:
             return "apart"
         return "replaces" if read["replaces"] >= _SURE else "conflict"

@@ -11,8 +11,8 @@ from memopro.models.example_head import ExampleHead
 from memopro.models.nli import Nli
 
 _AGITATED = ("impatient", "annoyed", "anxious")
-# Set by leaving out each of feelings.txt in turn, and on eval/feelings.txt. By how much an emotion must lead "none" to be
-# worth asking the NLI model about, to lean that way, and to be shown though it is not stated; then that model's shares.
+# Set by leaving out each of feelings.txt in turn, and on eval/feelings.txt. By how much an emotion must lead "none"
+# to be worth asking the NLI model about, to lean that way, and to be shown though not stated; then that model's shares.
 _WORTH_ASKING, _LEANS, _SHOWN = -0.3, 0.1, 0.3
 _ENTAILED, _CONTRADICTED = 0.6, 0.5
 # Words that only lean towards an emotion count when the tone agrees. Set by hand.
@@ -24,6 +24,7 @@ _BECAUSE = re.compile(
 )
 _OBJECT = re.compile(r"\b(?:about|of|with|at|over|for|to)\s+([^.?!,]+)", re.I)
 _DETERMINED = re.compile(r"\b(?:the|this|that|these|my|our)\s+([^.?!,]+)", re.I)
+_SUBJECT = re.compile(r"^(\w+) \w+s me\b")
 _TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? ")
 
 
@@ -56,17 +57,19 @@ class Feelings:
 
     def _about(self, text: str) -> str | None:
         """A person comes first: "anxious about my meeting with Sam at work" is about neither meetings nor work."""
-        said = [word for word in dict.fromkeys(words(_TITLE.sub("", text))) if word not in FUNCTION_WORDS]
-        parts = (*_OBJECT.findall(text), *_DETERMINED.findall(text))
+        plain = _TITLE.sub("", text)
+        said = [word for word in words(plain) if word not in FUNCTION_WORDS]
+        parts = (*_OBJECT.findall(plain), *_DETERMINED.findall(plain))
         things = [thing.split() for part in parts for thing in things_in(part)]
-        asked = list({*said, *(word for thing in things for word in thing)})
-        kinds = {
-            word: max(scores, key=scores.__getitem__) for word, scores in zip(asked, self._objects.scores(asked), strict=True)
-        }
-        names = [name for name in names_of_people(_TITLE.sub("of ", text)) if kinds.get(name) != "neither"]
+        asked = sorted({*said, *(word for thing in things for word in thing)})
+        scores = zip(asked, self._objects.scores(asked), strict=True)
+        kinds = {word: max(own, key=own.__getitem__) for word, own in scores}
+        # A capital shows a name, except where it opens the sentence.
+        opening = [word for word in words(text)[:1] if kinds.get(word, "neither") == "neither"]
+        names = [*names_of_people(_TITLE.sub("of ", text)), *_SUBJECT.findall(text.casefold())]
         people = [word for word in said if kinds[word] == "person"]
         named_things = (" ".join(word for word in thing if kinds[word] != "neither") for thing in things)
-        return next(filter(None, [*names, *people, *named_things]), None)
+        return next((one for one in (*names, *people, *named_things) if one and one not in opening), None)
 
 
 def _tone_agrees(emotion: str, arousal: float | None) -> bool:

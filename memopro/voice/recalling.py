@@ -8,11 +8,11 @@ from memopro.memory.persona import Node, Persona
 from memopro.memory.pool import Finder, Pool
 from memopro.memory.retrievers import Hit
 from memopro.memory.routes import Match
+from memopro.memory.threads import sequels, shortened
 from memopro.models.prompts import render
 from memopro.voice.sentences import sort_out
 
 PROMPTS = Path(__file__).with_name("prompts")
-_FACT_CHARS = 240  # five such facts and a full persona stay under 450 tokens
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,10 @@ class Recalling:
     def search(self, pools: tuple[_Matched, Pool, list[Node]]) -> Recalled:
         matched, pool, traits = pools
         facts, persona = tuple(self._finder.rank(pool, self._k)), (*matched.feelings, *traits)
-        lines = [f"{hit.entry.time:%Y-%m-%d} {shortened(hit.entry.line)}" for hit in facts]
+        lines = [
+            f"{hit.entry.time:%Y-%m-%d} {shortened(hit.entry.line)}" + f" ({sequel})" * bool(sequel)
+            for hit, sequel in zip(facts, sequels(self._memory, [hit.entry for hit in facts]), strict=True)
+        ]
         context = render(PROMPTS / "context.txt", facts=lines, persona=persona)[0].text
         return Recalled(facts, persona, pool.schemas, context, pool, matched.revision)
 
@@ -65,7 +68,3 @@ class Recalling:
 
     def at_once(self, text: str) -> Recalled:
         return self.search(self.anticipate(self.match(text)))
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _FACT_CHARS else text[:_FACT_CHARS].rsplit(" ", 1)[0] + "…"

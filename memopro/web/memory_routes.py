@@ -6,17 +6,17 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
+from memopro.memory.answering import ANSWERED_FROM
 from memopro.memory.entry import Entry
 from memopro.memory.neighbourhood import neighbourhood
 from memopro.memory.readers import read_text, read_typed
+from memopro.voice.answers import statements
 from memopro.voice.sentences import sort_out
 from memopro.web.bodies import Body, Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
 
 router = APIRouter(tags=["memory"])
-
-_ANSWERED_FROM = 8
 
 
 class Cues(Body):
@@ -37,12 +37,12 @@ def search(
 ) -> dict[str, Any]:
     """Entries, best first, or none if none is relevant. A question also gets an `answer`."""
     with home.searching:
-        hits = home.finder.search(q, k)
+        hits = home.finder.search(q, max(k, ANSWERED_FROM))
         answerer, question = home.assembly.answerer(home.memory), sort_out(q).question
-        answer = answerer.answer(question, [hit.entry for hit in hits[:_ANSWERED_FROM]], date.today()).text if question else None
+        answer = answerer.answer(question, statements(hits[:ANSWERED_FROM]), date.today()).text if question else None
     home.finder.learn(q)
-    home.notebook.used([hit.entry for hit in hits[:3]])
-    return {"query": q, "hits": [hit.to_json() for hit in hits], "answer": answer}
+    home.notebook.used([hit.entry for hit in hits[: min(k, 3)]])
+    return {"query": q, "hits": [hit.to_json() for hit in hits[:k]], "answer": answer}
 
 
 @router.get("/loops")

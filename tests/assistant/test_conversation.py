@@ -1,6 +1,7 @@
 import json
 import sys
 import threading
+from datetime import datetime
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -257,3 +258,10 @@ def test_the_assistant_is_told_a_feeling_when_its_person_is_named_unless_the_per
     )
     desk.say("When do I see Priya?", "Soon.")
     assert ["anxious about priya" in desk.last_said(n) for n in (-3, -2, -1)] == [False, True, False]
+
+
+def test_the_model_is_told_that_a_matter_was_closed(desk):
+    desk.book.write("The tap drips", Scope(), "house")
+    desk.book.memory.decide([desk.book.memory.loops()[0].id], False, datetime.now())
+    desk.say("Does the tap drip?", ("search_memory", {"query": "tap"}), "No.")
+    assert all("The tap drips (closed on " in desk.last_said(n) for n in (-2, -1))

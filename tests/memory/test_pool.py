@@ -28,7 +28,8 @@ def test_either_engine_reads_the_vectors_of_the_pool_alone(memory, engine, monke
     read, vectors = [], Index.vectors
     monkeypatch.setattr(Index, "vectors", lambda index, rows: read.append(len(rows)) or vectors(index, rows))
     monkeypatch.delattr(Index, "nearest")
-    assert "shed" in new_finder(memory, engine, **ALONE).search("bike shed", 1)[0].entry.text
+    finder = new_finder(memory, engine, **ALONE)
+    assert "shed" in finder.rank(finder.pool(finder.match("bike shed"), 1), 1)[0].entry.text
     assert read == [24]
 
 
@@ -68,3 +69,8 @@ def test_a_forgotten_entity_leaves_the_record_of_questions(memory):
 def test_a_word_is_found_inside_a_sentence_without_spaces():
     tell(memory := new_memory(), note("洗衣机坏了我得找人修", 2), note("打印机没有纸了", 1))
     assert new_finder(memory).search("洗衣机", 1)[0].entry.text == "洗衣机坏了我得找人修"
+
+
+def test_a_search_for_nonsense_finds_nothing():
+    tell(memory := new_memory(), note("The bike is in the shed."), note("Paid the rent."))
+    assert [len(new_finder(memory).search(query, 1)) for query in ("xyzzy plugh", "shed")] == [0, 1]

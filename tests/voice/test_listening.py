@@ -206,3 +206,8 @@ def test_turns_are_found_by_background_voice_and_entity_until_those_are_erased(t
     assert found(archive.like(str(tmp_path / "turn.flac"), "background", 9)) == {ids["tone", MAN], ids["tone", WOMAN]}
     assert archive.erase(["waveform"]) == 6
     assert not any(waveform[9000:9040] in file.read_bytes() for file in tmp_path.glob("memory.sqlite*"))
+
+
+def test_an_answer_knows_what_its_own_turn_has_told():
+    _, turn = talk(new_memory(), "Mend the kettle.", "Mended the kettle. What about the kettle?")
+    assert turn.answer.startswith("Today you noted: Mended the kettle.")

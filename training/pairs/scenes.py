@@ -26,7 +26,9 @@ Example = tuple[str, str, dict[str, str]]
 """Two texts, and a label for some of the heads."""
 
 _NAMES = "Ada Boris Chloe Dev Edith Farid Greta Hugh Imke Joel Keiko Luis Maeve Nils Orla Pavel Rhea Stefan Uma Wes"
-_KIN = "my aunt/my auntie, my uncle, my dad/my father, my mum/my mother, my son, my daughter, Gran/my grandmother, my boss"
+_KIN = (
+    "my aunt/my auntie, my uncle, my dad/my father, my mum/my mother, my son, my daughter, Gran/my grandmother, my boss"
+)
 _PEOPLE = [*_NAMES.split(), *_KIN.split(", ")]
 _FREE = {
     "d": "Monday, Thursday, next Friday, 4 April, 17 October, the 23rd, 9 June, Sunday".split(", "),
@@ -88,9 +90,13 @@ def statements(dice: random.Random) -> Iterator[Example]:
         scene = dice.choice(scenes)
         forms, choices = scene.get("one") or scene["many"], {"x": scene.get("x", [""]), "v": scene["v"], "p": _PEOPLE}
         ours = {slot: dice.choice(names) for slot, names in choices.items()}
-        role = dice.choice(["same", "value", "value", *[one for one in ("not", "changed", "stopped") if one in scene] * 2])
+        role = dice.choice(
+            ["same", "value", "value", *[one for one in ("not", "changed", "stopped") if one in scene] * 2]
+        )
         first, theirs = dice.choice(forms), dict(ours)
         second = dice.choice(scene.get(role) or [first, *forms])
+        if "not" in scene and role in ("same", "value") and dice.random() < 0.35:
+            first, second = dice.choices(scene["not"], k=2)
         if role in ("value", "changed"):
             theirs["v"] = _other(ours["v"], scene["v"], dice)
         label = {"same": "same", "value": "conflict" if "one" in scene else "apart", "not": "conflict"}.get(role)

@@ -60,7 +60,8 @@ async function exchange(method, path, sound) {
 
 function show({ turns, failures = [] }) {
   for (const turn of turns) {
-    const fate = turn.opened.length ? "opened a loop" : turn.closed.length ? "closed a loop" : turn.id ? "remembered" : "not stored";
+    const changes = [...turn.closed.map((loop) => `closed “${loop.text}”`), ...(turn.opened.length ? ["opened a loop"] : [])];
+    const fate = changes.join(", ") || (turn.id ? "remembered" : "not stored");
     $("turns").prepend(el("article", { class: "card" }, el("p", {}, turn.text),
       turn.answer && el("blockquote", {}, turn.answer), faint(turn.speaker, fate, turn.feeling?.emotion)));
     $("turns").children[KEPT_TURNS]?.remove();
