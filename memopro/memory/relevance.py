@@ -15,6 +15,7 @@ _ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
 # Set on eval/answers/tuning.txt: what a cosine adds to the reader's logit, three bars on their sum, and the reader's
 # share from which it knows what a question asks.
 _A_COSINE, _MAY_BEAR, _BEARS, _CLEARLY, _ASKS = 10, -0.5, 1.0, 2.5, 0.8
+_MOST_COSINE = 0.55  # a rival, such as the other bill, is as alike as the right note
 # A search that reaches neither the reranker's logit nor the cosine has found nothing. Both are low, to lose no hit.
 _FAINT_LOGIT, _FAINT_COSINE = -8.5, 0.33
 
@@ -70,7 +71,7 @@ def is_any_relevant(query: str, entries: Sequence[Entry], cosines: Sequence[floa
 
 
 def _as_read(odds: Odds, cosine: float) -> Bearing:
-    strength = math.log((odds["yes"] + 1e-6) / (odds["no"] + 1e-6)) + _A_COSINE * (cosine - _ANSWERS)
+    strength = math.log((odds["yes"] + 1e-6) / (odds["no"] + 1e-6)) + _A_COSINE * (min(cosine, _MOST_COSINE) - _ANSWERS)
     return Bearing(strength, odds["open"] > odds["done"] if max(odds["open"], odds["done"]) >= _ASKS else None)
 
 

@@ -66,10 +66,11 @@ class Feelings:
         kinds = {word: max(own, key=own.__getitem__) for word, own in scores}
         # A capital shows a name, except where it opens the sentence.
         opening = [word for word in words(text)[:1] if kinds.get(word, "neither") == "neither"]
-        names = [*names_of_people(_TITLE.sub("of ", text)), *_SUBJECT.findall(text.casefold())]
+        names = [name for name in names_of_people(_TITLE.sub("of ", text)) if name not in opening]
+        names += [word for word in _SUBJECT.findall(text.casefold()) if word in said]
         people = [word for word in said if kinds[word] == "person"]
         named_things = (" ".join(word for word in thing if kinds[word] != "neither") for thing in things)
-        return next((one for one in (*names, *people, *named_things) if one and one not in opening), None)
+        return next(filter(None, [*names, *people, *named_things]), None)
 
 
 def _tone_agrees(emotion: str, arousal: float | None) -> bool:

@@ -1,5 +1,6 @@
 """Answers, searches and closings, with a scripted reader and then with the real ones."""
 
+from contextlib import closing
 from datetime import datetime
 
 import pytest
@@ -8,10 +9,12 @@ from fakes import NOW, new_finder, new_memory, note, tell
 
 from memopro import Config
 from memopro.memory.answering import NOTHING, Answerer
+from memopro.memory.entry import Source
 from memopro.memory.pool import Finder
 from memopro.memory.retrievers import GraphRetriever
 from memopro.memory.threads import closed_since, open_ids, sequels
 from memopro.memory.words import stems
+from memopro.web.notes import Notes
 
 
 class LastWordReader:
@@ -84,6 +87,12 @@ def test_a_model_is_told_what_settled_a_note_and_a_writer_what_it_closed():
     tell(memory, note("Mended the tap.", 1))
     assert [loop.text for loop in closed_since(memory, were_open)] == ["Mend the tap."]
     assert sequels(memory, list(memory.entries())) == ["settled on 2026-06-29: Mended the tap.", "", ""]
+
+
+def test_each_note_sent_to_the_server_is_told_what_it_closed():
+    with closing(Notes(told(("Mend the tap.", 5), ("Mend the gate.", 4)))) as notes:
+        sent = [notes.add(Source(None, (note(text),))) for text in ("Fed the cat.", "Mended the gate.", "It rained.")]
+    assert [[loop.text for loop in one.result()[1]] for one in sent] == [[], ["Mend the gate."], []]
 
 
 def test_a_reply_ranks_with_the_question_that_it_follows():

@@ -68,7 +68,7 @@ def test_a_feeling_has_its_object_and_cause_and_tone_decides_words_that_only_lea
     assert feelings.read("I'm worried about my boss because she never replies.", None) == Feeling(
         "anxious", "boss", "my boss because she never replies"
     )
-    leaning = "Faster, stop wasting time."
+    leaning = "Be quick."
     assert (feelings.read(leaning, 0.3), feelings.read(leaning, 0.9).emotion) == (None, "impatient")
 
 

@@ -116,3 +116,17 @@ def test_a_wiki_page_is_read_followed_and_edited_and_its_html_stays_text(page, c
     assert page.locator("#sheet img, #sheet b, #sheet a[href^=javascript]").count() == 0
     page.locator("#sheet").get_by_role("link", name="heat").first.click()
     expect(page.locator("#sheet")).to_contain_text("notes/heat.md")
+
+
+def test_a_question_is_answered_nonsense_finds_nothing_and_the_toast_names_what_was_closed(page, client):
+    page.goto(client.url)
+    add_note(page, "The tap drips")
+    (loop,) = client.ok("GET", "loops")["loops"]
+    for words, shown in (("Does the tap drip?", "Today you noted: The tap drips."), ("xyzzy", "Nothing was found.")):
+        page.locator("#search [name=q]").fill(words)
+        page.keyboard.press("Enter")
+        expect(page.locator("#found")).to_contain_text(shown)
+    page.route("**/api/notes", lambda route: route.fulfill(json={"added": 1, "skipped": 0, "closed": [loop]}))
+    page.get_by_label("A new note").fill("Mended the tap")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Remembered. Closed: “The tap drips”")).to_be_visible()

@@ -1,4 +1,4 @@
-"""Fits one skill of the pair reader, in two or three minutes on one core: python -m training.pairs.fit SKILL"""
+"""Fits one skill of the pair reader, in two to four minutes on one core: python -m training.pairs.fit SKILL"""
 
 import argparse
 import random
@@ -15,7 +15,7 @@ from memopro.models.pair_reader import HEADS, Skill, pooled, weights_of
 from training.pairs import scenes
 
 _RANK, _BATCH, _RATE, _SMOOTHING = 8, 24, 2e-3, 0.03
-_STEPS = {"questions": 600, "statements": 400}
+_STEPS = {"questions": 700, "statements": 400}
 _FROZEN = 1  # layers, beside the embeddings
 
 
@@ -78,6 +78,6 @@ def fit(skill: Skill, steps: int) -> dict[str, torch.Tensor]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("skill", choices=list(HEADS))
-    parser.add_argument("--steps", type=int, help="[default: 600 for questions, 400 for statements]")
+    parser.add_argument("--steps", type=int, help="[default: 700 for questions, 400 for statements]")
     args = parser.parse_args()
     save_file(fit(args.skill, args.steps or _STEPS[args.skill]), weights_of(args.skill))

@@ -2,6 +2,7 @@
 
 A scene is a block of `role: form | form` lines. In a form, {x} is one of the scene's rival things, {v} one of its
 values and {p} a person. After a slash come a thing's other names, which only questions use.
+In questions.txt the values are verbs, as {do}, {did} or {done}: to have fetched a thing is not to have taken it.
 
 | In questions.txt | |
 |---|---|
@@ -60,7 +61,9 @@ def questions(dice: random.Random) -> Iterator[Example]:
     """A question, and a note that is about the same thing, about a rival of it, or about something else."""
     scenes = load("questions")
     while True:
-        scene = dice.choice(scenes + [one for one in scenes if "done" in one])
+        scene = dice.choice(
+            scenes + [one for one in scenes if "done" in one] + [one for one in scenes if "v" in one] * 16
+        )
         asks = dice.choice([role for role in ("done", "open", "about") if role in scene])
         role = "later" if "later" in scene and dice.random() < 0.35 else "note"
         question, note = dice.choice(scene[asks]), dice.choice(scene[role])
@@ -68,6 +71,10 @@ def questions(dice: random.Random) -> Iterator[Example]:
         asked = {slot: dice.choice([*names.split("/"), names.split("/")[0]]) for slot, names in slots.items()}
         shared, chance = [slot for slot in slots if f"{{{slot}}}" in question and f"{{{slot}}}" in note], dice.random()
         labels = {"bears": "yes"} | ({"asks": asks} if role == "note" else {})
+        if "v" in scene:
+            ours, theirs = dice.sample(scene["v"], 2) if dice.random() < 0.4 else [dice.choice(scene["v"])] * 2
+            question, note = _with_verb(question, ours), _with_verb(note, theirs)
+            labels |= {"asks": "about"} if ours != theirs and role == "note" else {}
         if chance < 0.3 and shared:
             slot, labels["bears"] = dice.choice(shared), "no"
             rivals = [one for one in (scene["x"] if slot == "x" else _PEOPLE) if asked[slot] not in one]
@@ -118,11 +125,17 @@ def statements(dice: random.Random) -> Iterator[Example]:
 
 def _elsewhere(scene: Scene, scenes: list[Scene], thing: str, question: str, dice: random.Random) -> tuple[str, str]:
     """A note of another scene, and its thing: the likest of a few, as a search would find it."""
-    others = [one for one in scenes if not set(one["x"]) & set(scene["x"])]
+    others = [one for one in scenes if not set(one["x"]) & set(scene["x"]) and "v" not in one]
     if "done" not in scene and "{x}" in scene["about"][0] and dice.random() < 0.25:
         return dice.choice(dice.choice([one for one in others if "done" not in one])["note"]), thing
     notes = [(dice.choice(one["note"]), dice.choice(one["x"])) for one in dice.sample(others, 6)]
     return max(notes, key=lambda note: len(set(stems(question)) & set(stems(" ".join(note)))))
+
+
+def _with_verb(form: str, verb: str) -> str:
+    for slot, word in zip(("{do}", "{did}", "{done}"), verb.split("/"), strict=True):
+        form = form.replace(slot, word)
+    return form
 
 
 def _other(own: str, names: list[str], dice: random.Random) -> str:
