@@ -37,9 +37,13 @@ def conversation(
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:
         toolbox = Toolbox([*own.equipped(), *served] if settings.tools else [], rules, confirm, settings.tool_timeout_s)
         parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.persona(notebook.memory))
-        quoting = assembly.answerer(notebook.memory, recollection.own), lambda message: sort_out(message).question
-        with closing(Conversation(assembly.chat(model), bool(model.url), *quoting, *parts)) as talk:
+        answerer = assembly.answerer(notebook.memory, recollection.own)
+        with closing(Conversation(assembly.chat(model), bool(model.url), answerer, _question_in, *parts)) as talk:
             yield talk
+
+
+def _question_in(message: str) -> str:
+    return sort_out(message).question
 
 
 def can_run(settings: AssistantSettings, can_ask: bool) -> bool:

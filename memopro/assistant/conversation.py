@@ -90,8 +90,8 @@ class Conversation:
         self._own.cited, self._own.wrote = [], False
         self._task = [*self._task, message[:_QUERY_CHARS]][-_TASK_MESSAGES:]
         remarks = [*self._remarks, Remark("user", message)]
-        keeps = is_own and self._toolbox.permission("remember") == "allow"
-        keep = partial(self._keep, message, open_ids(self._notebook.memory)) if keeps else lambda _: []
+        may_keep = is_own and self._toolbox.permission("remember") == "allow"
+        keep = partial(self._keep, message * may_keep, open_ids(self._notebook.memory))
         if question := is_own and self._for_the_answerer(message):
             # What the message itself tells is part of the answer.
             (keeping := self._keeper.submit(keep, None)).result()

@@ -14,7 +14,7 @@ from memopro.memory import schemas
 from memopro.memory.index import Index, Part, Scores
 from memopro.memory.memory import Memory
 from memopro.memory.ranking import best, topic_of, within_period
-from memopro.memory.relevance import is_any_relevant
+from memopro.memory.relevance import is_relevant
 from memopro.memory.reranking import reranked
 from memopro.memory.retrievers import Hit, Retriever
 from memopro.memory.routes import Match, Routes
@@ -71,8 +71,8 @@ class Finder:
             read = found[: self._reread]
             scores = self._reranker.scores(query, [entry.line for entry in read])
             logits = dict(zip((entry.key for entry in read), scores, strict=True))
-        cosines = [float(vector @ pool.vector) for vector in self._memory.vectors(found).values()]
-        if not is_any_relevant(query, found, cosines, list(logits.values())):
+        size, vectors = len(self._memory.index()), self._memory.vectors(found)
+        if not any(is_relevant(query, e, float(v @ pool.vector), logits.get(e.key), size) for e, v in vectors.items()):
             return []
         return (reranked(hits, logits, pool.part) if logits else hits)[:k]
 

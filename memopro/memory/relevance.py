@@ -16,8 +16,9 @@ _ANSWERS, _ANSWERS_WITH_A_WORD = 0.5, 0.3
 # share from which it knows what a question asks.
 _A_COSINE, _MAY_BEAR, _BEARS, _CLEARLY, _ASKS = 10, -0.5, 1.0, 2.5, 0.8
 _MOST_COSINE = 0.55  # a rival, such as the other bill, is as alike as the right note
-# A search that reaches neither the reranker's logit nor the cosine has found nothing. Both are low, to lose no hit.
-_FAINT_LOGIT, _FAINT_COSINE = -8.5, 0.33
+# A hit counts for a search from this sum of the reranker's logit and the cosine's worth, or from a cosine that chance
+# seldom gives. That grows with the log of the memory's size. Both are low, so as to lose no real hit.
+_FAINT, _BY_CHANCE, _BY_SIZE = -5.4, 0.25, 0.022
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,13 @@ def vectors_of(memory: Memory, entries: Sequence[Entry]) -> dict[Entry, Vectors]
     return memory.vectors(entries) | dict(zip(parts, memory.embedder.passages([e.line for e in parts]), strict=True))
 
 
-def is_any_relevant(query: str, entries: Sequence[Entry], cosines: Sequence[float], logits: Sequence[float]) -> bool:
-    """Most of the query's words are enough too, as for a code, or a language that the models do not know."""
+def is_relevant(query: str, entry: Entry, cosine: float, logit: float | None, among: int) -> bool:
+    """Half of the query's words are enough too, as for a code, or a language that the models do not know."""
     asked = set(stems(query))
     return (
-        any(logit >= _FAINT_LOGIT for logit in logits)
-        or any(cosine >= _FAINT_COSINE for cosine in cosines)
-        or any(2 * len(asked & set(stems(entry.line))) >= len(asked) > 0 for entry in entries)
+        (logit is not None and logit + _A_COSINE * cosine >= _FAINT)
+        or cosine >= _BY_CHANCE + _BY_SIZE * math.log(among)
+        or 2 * len(asked & set(stems(entry.line))) >= len(asked) > 0
     )
 
 

@@ -47,7 +47,7 @@ class Comparer:
     def is_general(self, text: str, workspaces: list[str]) -> bool:
         """Whether it could serve another project."""
         names_one = any(set(words(name)) <= set(words(text)) for name in workspaces)
-        return not names_one and self._reader.read([(text, "")])[0]["general"] >= _SURE
+        return not names_one and self._reader.read([(text, "")])[0]["general"] >= _LIKELY
 
 
 def may_relate(one: Statement, other: Statement) -> bool:

@@ -19,7 +19,7 @@ _STEPS = {"questions": 700, "statements": 400}
 _FROZEN = 1  # layers, beside the embeddings
 
 
-class Updated(torch.nn.Module):
+class Updated(torch.nn.Module):  # type: ignore[misc]
     """A linear layer with a low-rank update."""
 
     def __init__(self, layer: torch.nn.Linear) -> None:

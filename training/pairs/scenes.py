@@ -106,8 +106,8 @@ def statements(dice: random.Random) -> Iterator[Example]:
             first, second = dice.choices(scene["not"], k=2)
         if role in ("value", "changed"):
             theirs["v"] = _other(ours["v"], scene["v"], dice)
-        label = {"same": "same", "value": "conflict" if "one" in scene else "apart", "not": "conflict"}.get(role)
-        label, chance = label or "replaces", dice.random()
+        labels = {"same": "same", "value": "conflict" if "one" in scene else "apart", "not": "conflict"}
+        label, chance = labels.get(role, "replaces"), dice.random()
         subjects = [slot for slot in ("x", "p", *["v"] * (role in ("not", "stopped"))) if f"{{{slot}}}" in first]
         if chance < 0.22 and subjects:
             slot, label = dice.choice(subjects), "apart"
