@@ -5,7 +5,7 @@ from typing import Literal
 
 from memopro.memory.words import FUNCTION_WORDS, stem, stems, words
 from memopro.models.nli import Nli
-from memopro.models.pair_reader import PairReader
+from memopro.models.pair_reader import Odds, PairReader
 from memopro.notebook.statements import Statement
 
 Verdict = Literal["apart", "same", "first covers", "second covers", "conflict", "replaces"]
@@ -29,7 +29,7 @@ class Comparer:
         if older.casefold().rstrip(".!") == newer.casefold().rstrip(".!"):
             return "same"
         (read,) = self._reader.read([(older, newer)])
-        if max(read["same"], read["conflict"] + read["replaces"]) < _LIKELY:
+        if read["same"] < _LIKELY and not (_clash(read) and _clash(self._reader.read([(newer, older)])[0])):
             return "apart"
         forward, backward = self._nli.odds([(older, newer), (newer, older)])
         if read["same"] >= _LIKELY:
@@ -53,6 +53,10 @@ class Comparer:
 def may_relate(one: Statement, other: Statement) -> bool:
     """False if their headings differ, and are part of what either says."""
     return one.heading == other.heading or not (_leans_on_heading(one) or _leans_on_heading(other))
+
+
+def _clash(read: Odds) -> bool:
+    return read["conflict"] + read["replaces"] >= _SURE
 
 
 def _leans_on_heading(statement: Statement) -> bool:
