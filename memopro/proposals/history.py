@@ -39,6 +39,7 @@ def alike(
         cited = find([cited_id for _, cited_id, _ in record.sources(proposal)])[:1]
         if cited and _are_apart(cited[0], entry):
             continue
+        cited = [one for one in cited if one.key != entry.key]  # this very note, in the words that it had then
         other = cited[0].text if cited else proposal.text
         ours, theirs = (set(stems(text)) - set(stems(f"{name} {proposal.object}")) for text in (entry.text, other))
         # The ledger has read a note that is still there against this one, and kept them apart.

@@ -98,7 +98,7 @@ class Tuned:
 
     def said(self, data, name):
         run = self.begin(data, name)
-        return [fire["answer"] for _, trace in run.play(run.unfinished(), 1) for fire in trace.to_json()["fires"]]
+        return [fire["draft"] for _, trace in run.play(run.unfinished(), 1) for fire in trace.to_json()["fires"]]
 
 
 @pytest.mark.parametrize("tells", [["files"], ["odds"], []], ids=str)

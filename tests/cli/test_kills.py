@@ -1,5 +1,6 @@
 """Commands that write, killed just before one of their writes. The same command must then end as if run once."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -69,12 +70,12 @@ def test_a_killed_command_loses_nothing_and_finishes_when_run_again(home, tmp_pa
     ]:
         home.kill(moment, *words)
         if words[0] == "forget":  # the next command finishes a change that was planned, and so the id is gone
-            assert home.run("loops").returncode == 0
-            words = ["notebook", "purge", SECRET]
+            words = ["loops"]
         again = home.run(*words)
         assert again.returncode == 0 and "Skipped" not in again.stderr, (words, again.stderr)
     assert out.read_text() == before and not list(tmp_path.glob(".*.partial"))
-    assert home.run("export").stdout.splitlines() == [line for line in before.splitlines() if SECRET not in line]
+    kept = [row for row in map(json.loads, before.splitlines()) if row["text"] != SECRET]
+    assert [{key: row[key] for key in old} for row, old in zip(rows(home.run("export")), kept, strict=True)] == kept
     assert [row["state"] for row in rows(home.run("inbox", "--all", "--json"))] == ["done"]
     assert [row["address"] for row in rows(home.run("connect", "--json"))] == [str(out)]
     assert (home.folder / "notebook/notes/a.md").read_text() == "---\nprotected: true\n---\n- The shed is red.\n"

@@ -65,7 +65,7 @@ def test_errands_are_one_interruption_and_are_answered_apart(live):
     whole = Evidence("", each[0].entries + each[1].entries, "garage", "garage", "garage", each)
     assert life.checks().review(Reminder(0, "Mend the tap and the gate.", (), whole)).proposal == 1
     life.inbox.done(2)
-    assert [one.text for one in life.inbox.proposals()] == ["At the garage: Mend the tap."]
+    assert [one.text for one in life.inbox.proposals()] == ["Your note says: “Mend the tap.”"]
     assert (len(life.record().raisings()), life.sees("tap")) == (1, "history")
 
 

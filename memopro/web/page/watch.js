@@ -34,6 +34,7 @@ export async function refresh() {
 function begin(started) {
   [moments, chosen, following] = [[], null, true];
   for (const id of ["timeline", "said"]) fill($(id));
+  $("caption").textContent = "";
   fill($("moment"), faint("Its first decision will show here."));
   $("still").hidden = $("caption").hidden = $("invite").hidden = true;
   update(started);
