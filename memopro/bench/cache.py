@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -58,19 +58,34 @@ class Cache:
 
             yield decided
 
-    def _memory_folder(self, assembly: Assembly, history: Path, copy: str) -> Path:
+    def _memory_folder(self, assembly: Assembly, history: str, copy: str) -> Path:
         models = memory_models(assembly)
-        built_from = [self.digest(history), models, assembly.config.memory.ledger, release("memory", "models")]
+        built_from = [history, models, assembly.config.memory.ledger, release("memory", "models")]
         return self._folder / "memories" / (digest(built_from) + copy)
 
+    def memory(
+        self, assembly: Assembly, history: Path, progress: Progress, copy: str = ""
+    ) -> AbstractContextManager[Memory]:
+        return self.memory_of(
+            assembly, self.digest(history), lambda: _nameless(read_path(history)), NOW, progress, copy
+        )
+
     @contextmanager
-    def memory(self, assembly: Assembly, history: Path, progress: Progress, copy: str = "") -> Iterator[Memory]:
+    def memory_of(
+        self,
+        assembly: Assembly,
+        fingerprint: str,
+        sources: Callable[[], list[Source]],
+        now: datetime,
+        progress: Progress,
+        copy: str = "",
+    ) -> Iterator[Memory]:
         """Remembering is incremental, so a build that was stopped carries on. Each `copy` has files of its own."""
-        folder = self._memory_folder(assembly, history, copy) if reads_history(assembly) else None
+        folder = self._memory_folder(assembly, fingerprint, copy) if reads_history(assembly) else None
         memory = assembly.memory(folder)
         with closing(memory.store):
             if folder and not (folder / "built").exists():
-                memory.remember([_nameless(read_path(history))], NOW, progress)
+                memory.remember([sources()], now, progress)
                 write_whole(folder / "built", "")
             yield memory
 

@@ -1,34 +1,28 @@
 """`bench`: the agent on a whole data set, under one condition or a table of them."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from memopro.cli import bench_locomo, bench_scores, bench_sets, bench_synth
+from memopro.cli import bench_day, bench_locomo, bench_scores, bench_sets, bench_synth
+from memopro.cli.bench_options import CacheFolder, Conditions, Shard, label_of, parse_shard
 from memopro.cli.bench_scores import DataSet, TimingOnly
 from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble, overrides
 from memopro.cli.output import progress, remark, result
-from memopro.errors import InputError, MemoproError
+from memopro.errors import MemoproError
 
 if TYPE_CHECKING:
     from memopro.bench.runner import Run
 
-Shard = Annotated[str | None, Option(metavar="I/N", help="Run only the Ith of N parts, counted from 0 or from 1.")]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Clips at once. [default: 16 on a server, else 1]")]
-CacheFolder = Annotated[
-    Path | None, Option("--cache", metavar="DIR", help="Share memories and model outputs here. [default: OUT/cache]")
-]
 
 
 def run(
     data: DataSet,
     out: Annotated[Path, Option(metavar="RUN", help="Traces go to RUN/traces/<uid>.json.")],
     mode: ModeOption = None,
-    condition: Annotated[
-        list[str] | None, Option(metavar="NAME|FILE", help="A baseline or ablation, such as rag. May be repeated.")
-    ] = None,
+    condition: Conditions = None,
     shard: Shard = None,
     jobs: Jobs = None,
     cache: CacheFolder = None,
@@ -40,8 +34,8 @@ def run(
     from memopro.bench.cache import Cache
     from memopro.bench.runner import Run
 
-    part, assembly = _parse_shard(shard), assemble(config, settings, mode, condition or [])
-    label = "+".join(Path(name).stem for name in [config, *(condition or [])])
+    part, assembly = parse_shard(shard), assemble(config, settings, mode, condition or [])
+    label = label_of(config, condition)
     failed = _play(
         label, Run(assembly, label, data, dataset.samples(data), out, Cache(cache or out / "cache")), part, jobs
     )
@@ -80,7 +74,7 @@ def table(
     from memopro.bench.tables.making import Making
     from memopro.config import Config
 
-    part, (stem, spec), changes = _parse_shard(shard), definition.load_table(name), overrides(settings)
+    part, (stem, spec), changes = parse_shard(shard), definition.load_table(name), overrides(settings)
     profile = config or spec.config
     cells = definition.cells(spec, profile, changes, [mode.value] if mode else ["window", "streaming"], adapter)
     making = Making(stem, spec, list(cells), data, limit, out, Cache(cache or out / "cache"))
@@ -125,14 +119,6 @@ def _play(label: str, one: "Run", shard: tuple[int, int], jobs: int | None) -> i
     return failed
 
 
-def _parse_shard(shard: str | None) -> tuple[int, int]:
-    """Part N is part 0, so an array of jobs covers the set whether it counts from 0 or from 1."""
-    found = re.fullmatch(r"(\d{1,5})/([1-9]\d{0,4})", "0/1" if shard is None else shard)
-    if not found or int(found[1]) > int(found[2]):
-        raise InputError(f'--shard "{shard}" must be I/N with I no more than N, as in --shard 2/8.')
-    return int(found[1]) % int(found[2]), int(found[2])
-
-
 app = Typer(help="Make data sets, run the agent on them, and score it.", no_args_is_help=True, rich_markup_mode=None)
 for command in (
     bench_sets.prepare,
@@ -143,6 +129,8 @@ for command in (
     bench_scores.score,
     bench_scores.compare,
     table,
+    bench_day.day,
+    bench_day.curve,
     bench_locomo.locomo,
 ):
     app.command()(command)

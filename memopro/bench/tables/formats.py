@@ -18,11 +18,13 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
 
 
 def markdown(result: Result) -> str:
-    headings, *rows = [[_markdown(cell) for cell in row] for row in result.grid()]
+    headings, *rows = [[markdown_text(cell) for cell in row] for row in result.grid()]
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     rows = [headings, ["-" * max(3, width) for width in widths], *rows]
     body = "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
-    return f"# {_markdown(result.table.title)}\n\n{body}\n\n" + "".join(f"{_markdown(n)}\n" for n in result.notes)
+    return f"# {markdown_text(result.table.title)}\n\n{body}\n\n" + "".join(
+        f"{markdown_text(n)}\n" for n in result.notes
+    )
 
 
 def latex(result: Result) -> str:
@@ -66,7 +68,7 @@ def _record(result: Result, line: Line) -> dict[str, object]:
     return {k: f"'{v}" if isinstance(v, str) and re.match(r"\s*[=+@-]", v) else v for k, v in record.items()}
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
     return re.sub(r"([\\|<*`]|\](?=\())", r"\\\1", " ".join(text.split()))
 
 
