@@ -9,7 +9,7 @@ from memopro.bench.day.history import entry_ids
 from memopro.bench.day.watches import Watch
 
 MATTERS = [
-    {"name": "tap", "note": "The tap drips", "days_ago": 9},
+    {"name": "tap", "note": "The tap drips", "days_ago": 9.0},
     {"name": "gate", "note": "Oil the gate", "days_ago": 8},
     {"name": "lamp", "note": "Rewire the lamp", "days_ago": 7, "settled_by": "Lamp done", "settled_days_ago": 7},
     {"name": "shop", "cue": "place", "note": "Buy more rice", "days_ago": 3},

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from memopro.cli.bench import CacheFolder
+from memopro.cli.bench_options import CacheFolder
 from memopro.cli.bench_scores import DataSet
 from memopro.cli.options import Json, Mode, ModeOption, Profile, Settings, overrides
 from memopro.cli.output import progress, remark, result

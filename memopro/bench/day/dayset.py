@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
 
-from memopro.bench.cache import NOW
 from memopro.bench.json_files import read_json, shaped
 from memopro.errors import InputError
 from memopro.memory.readers import limits
@@ -25,6 +24,13 @@ def _words(text: str) -> str:
     return cleaned
 
 
+def _date(given: object) -> dt.date:
+    try:
+        return dt.date.fromisoformat(str(given))
+    except ValueError:
+        raise ValueError(f"{quote(given)} must be a day written as YYYY-MM-DD") from None
+
+
 def _in_order(window: tuple[float, float]) -> tuple[float, float]:
     if window[0] > window[1]:
         raise ValueError(f"the window starts at {window[0]:g} s, after its end")
@@ -38,7 +44,7 @@ def _once_each(names: Iterable[str], kind: str) -> None:
 
 Words = Annotated[str, Field(max_length=limits.MAX_NOTE_CHARS), AfterValidator(_words)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
-Days = Annotated[int, Field(ge=0, le=36_500, strict=True)]
+Days = Annotated[float, Field(ge=0, le=36_500, multiple_of=1, strict=True)]
 Window = Annotated[tuple[Seconds, Seconds], AfterValidator(_in_order)]
 
 
@@ -113,7 +119,9 @@ class Recording(_Part):
 class Day(_Part):
     format: Literal["memopro.day"] = "memopro.day"
     version: Literal[1] = 1
-    date: Annotated[dt.date, Field(ge=dt.date(1971, 1, 1), lt=dt.date(3000, 1, 1))] = NOW.date()
+    date: Annotated[dt.date, BeforeValidator(_date), Field(ge=dt.date(1971, 1, 1), lt=dt.date(3000, 1, 1))] = dt.date(
+        2026, 1, 1
+    )
     history: Words | None = None
     matters: tuple[Matter, ...] = Field(min_length=1)
     clips: tuple[Recording, ...] = Field(min_length=1)

@@ -50,7 +50,7 @@ def background(folder: Path, day: Day) -> list[Note]:
     return notes
 
 
-def _moment(day: Day, days_ago: int, hours: tuple[int, int], entry_id: str) -> datetime:
+def _moment(day: Day, days_ago: float, hours: tuple[int, int], entry_id: str) -> datetime:
     """Spread over the hours, or a day's matters would be read as one episode."""
     second = int(entry_id, 16) % (3600 * (hours[1] - hours[0]))
     return datetime.combine(day.date, time(hours[0])) + timedelta(days=-days_ago, seconds=second)

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from collections import OrderedDict
 from collections.abc import Callable
-from copy import deepcopy
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -44,4 +44,4 @@ class Memoised:
                 self._results.popitem(last=False)
         result, cost = self._results[key]
         count_cost(cost.calls, cost.prompt_tokens, cost.completion_tokens, reused=reused or bool(cost.reused))
-        return deepcopy(result)
+        return copy(result)

@@ -48,7 +48,8 @@ def outcome(day: Day, recording: Recording, watch: Watch) -> Outcome:
     verdicts: list[Verdict] = []
     for said in watch.day.said:
         for matter in _matters(said, by_entry):
-            verdicts.append(_judged(recording.file, said, matter, matter and sightings.get(matter.name), verdicts))
+            thing = sightings.get(matter.name) if matter else None
+            verdicts.append(_judged(recording.file, said, matter, thing, verdicts))
     found = {verdict.matter for verdict in verdicts if verdict.kind == "right"}
     for matter in day.matters:
         if (thing := sightings.get(matter.name)) and thing.clear and not matter.settled_by and matter.name not in found:
@@ -113,9 +114,11 @@ def _why_missed(matter: Matter, thing: Sighting, watch: Watch, verdicts: Sequenc
         best = max(((step.scores[cue], cue) for step in steps for cue in cues if cue in step.scores), default=None)
         score = f" Its best score was {best[0]:g}, for {best[1]}." if best else ""
         return "not seen", f"Its cues: {', '.join(cues) or 'none'}.{score}"
+    if watch.config["memory"]["ledger"]:
+        return "no open loop", f"Its note: {matter.note}"
     if recalled := [step for step in steps if any(hit.id == entry for hit in step.hits)]:
         return "not chosen", _at(recalled[-1])
-    return "no open loop" if watch.config["memory"]["ledger"] else "not recalled", f"Its note: {matter.note}"
+    return "not recalled", f"Its note: {matter.note}"
 
 
 def _cues(loops: Sequence[TracedLoop]) -> list[str]:

@@ -19,6 +19,7 @@ def read(folder, **keys):
     ("keys", "words"),
     [
         ({"version": 2, "new": 1}, "has format 2"),
+        ({"date": "04/05/2026"}, "YYYY-MM-DD"),
         ({"matters": []}, "matters: "),
         ({"matters": [TAP, TAP]}, 'the matter "tap" is there twice'),
         ({"matters": [TAP, TAP | {"name": "sink"}]}, 'the note "The tap drips" is there twice'),

@@ -1,6 +1,7 @@
 """Runs in this process, with every model behind a mock server."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from commands import sensible, served_profile
@@ -46,13 +47,14 @@ def dawning(monkeypatch):
     """A perceiver that sees the tap the sooner the more sensitive it is: at 4 s by default, and never at 0.1."""
 
     class Dawning:
-        def __init__(self, assembly, *_):
+        def __init__(self, assembly):
             self.start = 9 - 10 * assembly.config.sensitivity
 
         def name_objects(self, view):
             return Sight(("tap",) * (view.t >= self.start))
 
-    monkeypatch.setattr(Assembly, "_perceiver", lambda *args, **_: Dawning(*args))
+    usual = Assembly.agent
+    monkeypatch.setattr(Assembly, "agent", lambda one, *a, **k: replace(usual(one, *a, **k), perceiver=Dawning(one)))
 
 
 @pytest.mark.parametrize("mode", ["window", "streaming"])
