@@ -14,7 +14,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS = "osD^v"
 _TICKS = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 _PANELS_ACROSS = 3
-_CAPTION = "Each point is a run at the sensitivity beside it.\nThe ringed one is the default. Bars are 95% intervals."
+_CAPTION = "Each point is a run at the sensitivity beside it.\nThe default is ringed. Dotted: 95% intervals."
 
 
 @rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
@@ -44,7 +44,7 @@ def _line(axes: Any, points: Sequence[Point], number: int) -> Any:
     for (x, y), there in places.items():
         default = next((point for point in there if point.default), None)
         intervals = (default or there[0]).figures["intervals"]
-        bars = {"color": colour, "linewidth": 1, "alpha": 0.7 if default else 0.2}
+        bars = {"color": colour, "linewidth": 1, "linestyle": ":", "alpha": 1 if default else 0.35}
         axes.plot(intervals["false_per_hour"], [y, y], [x, x], intervals["found"], **bars)
         if default:
             axes.plot(x, y, "o", color=colour, markersize=13, fillstyle="none", clip_on=False)
@@ -67,5 +67,5 @@ def _frame(axes: Any, point: Point, most: float) -> None:
     axes.minorticks_off()
     axes.grid(color="#eeeeee")
     size = "{recordings} recording(s), {minutes:g} min, {due} due".format(**point.figures)
-    axes.set(xlim=(0, 1.3 * most), ylim=(0, 100), xlabel="False reminders an hour", ylabel="Due matters found, %")
-    axes.set_title(f"{point.split}: {size}", fontsize=10, pad=18)
+    axes.set(xlim=(-0.25, 1.3 * most), ylim=(-6, 104), xlabel="False reminders an hour", ylabel="Due matters found, %")
+    axes.set_title(f"{point.split}: {size}", fontsize=10, pad=10)
