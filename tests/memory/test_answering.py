@@ -106,6 +106,7 @@ def test_a_reply_ranks_with_the_question_that_it_follows():
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_chat_and_search_know_what_has_happened_since(memopro, tmp_path):
     notes = ["I have to return the library books.", "Paid the electricity bill.", "Dentist appointment on 3 March."]
     texts = [word for text in [*notes, "I need to descale the kettle."] for word in ("--text", text)]
