@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from memopro.memory.entry import Entry
+from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.memory.periods import Period, named_period
+from memopro.memory.phrases import names_in
+from memopro.memory.places import place_named
 from memopro.memory.relevance import Bearing, bearings, vectors_of
 from memopro.memory.threads import Thread, Visible, shortened, threads_of
 from memopro.models.pair_reader import PairReader
@@ -43,10 +46,10 @@ class Answerer:
     def answer(self, question: str, found: Sequence[Entry], today: date) -> Account:
         """`found` is what a search gave, best first."""
         if _WHAT_IS_OPEN.search(question):
-            return self._what_is_open()
+            return self._listed([loop for loop in self._memory.loops() if loop.is_open])
         threads, period = self._threads(question, found), named_period(question, today)
         if not any(bearing.holds for bearing in threads.values()):
-            return Account(NOTHING)
+            return self._open_at_its_place(question) or Account(NOTHING)
         told = self._worth_telling(threads, period)
         # The ledger knows how a matter stands now, and not how it stood on some other day.
         is_plain = not period and len({thread.is_open for thread in told}) == 1 and threads[told[0]].is_clear
@@ -88,12 +91,24 @@ class Answerer:
         is_past = is_over and newest.is_open is not None and threads[newest].is_clear
         return sorted({newest, *[best] * (not is_past), *unsettled[:1]}, key=_last_word, reverse=True)
 
-    def _what_is_open(self) -> Account:
-        still_open = self._visible([loop.entries[0] for loop in reversed(self._memory.loops()) if loop.is_open])
+    def _open_at_its_place(self, question: str) -> Account | None:
+        """No one note answers "What is left to do in the kitchen?", but the ledger does."""
+        for place in _places_in(question):
+            here = [x for x in self._memory.loops() if x.is_open and place in (*x.places, *_places_in(x.text))]
+            if (account := self._listed(here, f" for the {place}")).sources:
+                return account
+        return None
+
+    def _listed(self, loops: Sequence[Loop], where: str = "") -> Account:
+        still_open = self._visible([loop.entries[0] for loop in reversed(loops)])
         newest = " ".join(_sentence(entry.text) for entry in still_open[:_MOST_LOOPS])
         rest = f" And {len(still_open) - _MOST_LOOPS} older." * (len(still_open) > _MOST_LOOPS)
-        text = f"{len(still_open)} open. {newest}{rest}" if still_open else "Nothing is open."
+        text = f"{len(still_open)} open{where}. {newest}{rest}" if still_open else "Nothing is open."
         return Account(text, tuple(still_open[:_MOST_LOOPS]))
+
+
+def _places_in(text: str) -> list[str]:
+    return list(filter(None, map(place_named, names_in(text))))
 
 
 def _last_word(thread: Thread) -> tuple[tuple[int, int], int]:

@@ -126,3 +126,9 @@ def test_chat_and_search_know_what_has_happened_since(memopro, tmp_path):
     assert kettle["text"].startswith("No,") and [one["text"] for one in kettle["closed"]] == [texts[-1]]
     found = rows(memopro("search", "-", "--json", "--memory", tmp_path, stdin="xyzzy plugh\nteeth\n"))
     assert found[0]["hits"] == [] and "entist" in found[1]["hits"][0]["text"]
+
+
+def test_a_question_about_a_place_that_no_one_note_answers_gets_what_is_open_there():
+    tell(memory := new_memory(), note("Mend the kitchen tap"), note("Mend the gate"))
+    answers = [Answerer(memory, None).answer(f"What is left in the {at}?", [], NOW.date()) for at in ("kitchen", "car")]
+    assert [one.text for one in answers] == ["1 open for the kitchen. Mend the kitchen tap.", "I have nothing on that."]
