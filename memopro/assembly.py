@@ -21,6 +21,7 @@ from memopro.config import Config
 from memopro.config.models import ModelSettings
 from memopro.config.sections import Mode
 from memopro.errors import InputError
+from memopro.memory.cue_words import Namer
 from memopro.memory.extraction import Extractor, NoExtractor
 from memopro.memory.indexer import Progress, unwatched
 from memopro.memory.llm_extractor import LlmExtractor
@@ -28,6 +29,7 @@ from memopro.memory.local_extractor import LocalExtractor
 from memopro.memory.loops import watch_list
 from memopro.memory.memory import Memory
 from memopro.memory.persona import Persona
+from memopro.memory.placing import Placer
 from memopro.memory.pool import Finder
 from memopro.memory.replies import Replies
 from memopro.memory.retrievers import GraphRetriever, NoRetriever, RagRetriever, Retriever
@@ -79,7 +81,8 @@ class Assembly:
         self.recogniser: Recogniser = self.shared(Recogniser, config.voice.recogniser, config.voice.language)
         self.chats = {name: self.chat(settings) for name, settings in config.models.items()}
         self._screen = Screen(config.memory.embedder.name)
-        self._local_extractor = LocalExtractor(self._screen, self.reader)
+        namer, placer = self.shared(Namer, self.embedder, self.reader), self.shared(Placer, self.embedder)
+        self._local_extractor = LocalExtractor(self._screen, self.reader, namer, placer)
 
     def in_mode(self, mode: Mode | None) -> "Assembly":
         video = self.config.video.model_copy(update={"mode": mode or self.config.video.mode})

@@ -35,8 +35,9 @@ def conversation(
     fetch_all([model])
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:
         toolbox = Toolbox([*own.equipped(), *served] if settings.tools else [], rules, confirm, settings.tool_timeout_s)
-        parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.persona(notebook.memory))
-        with closing(Conversation(assembly.chat(model), bool(model.url), *parts)) as talk:
+        persona = assembly.persona(notebook.memory)
+        parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.reader)
+        with closing(Conversation(assembly.chat(model), bool(model.url), *parts, persona)) as talk:
             yield talk
 
 

@@ -22,7 +22,7 @@ from memopro.models.prompts import render
 from memopro.proposals.drafts import Evidence
 
 # How sure the reader must be that a loop is about an object that is not its cue: one like a cue, and any other.
-_CONCERNS, _CONCERNS_FAR = 0.8, 0.99
+CONCERNS, _CONCERNS_FAR = 0.8, 0.99
 _MAX_LEADS = 12
 
 
@@ -79,7 +79,7 @@ class LedgerGate:
         ahead = list(takewhile(lambda lead: not lead.named, leads))
         odds = self._reader.concerns([(lead.loop.text, lead.object) for lead in ahead])
         fitting = {
-            lead: p for lead, p in zip(ahead, odds, strict=True) if p >= (_CONCERNS if lead.near else _CONCERNS_FAR)
+            lead: p for lead, p in zip(ahead, odds, strict=True) if p >= (CONCERNS if lead.near else _CONCERNS_FAR)
         }
         if fitting:
             return max(fitting, key=fitting.__getitem__)

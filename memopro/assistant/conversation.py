@@ -17,6 +17,7 @@ from memopro.errors import InputError, MemoproError, ReplyError
 from memopro.memory.entry import Entry
 from memopro.memory.persona import Persona
 from memopro.memory.relevance import bearing_on
+from memopro.models.line_reader import LineReader
 from memopro.models.tools import Remark, ToolModel
 from memopro.notebook.changes import Sources
 from memopro.notebook.dream import refresh_wiki
@@ -48,6 +49,7 @@ class Conversation:
         own: OwnTools,
         toolbox: Toolbox,
         settings: AssistantSettings,
+        reader: LineReader,
         persona: Persona | None = None,
     ) -> None:
         self._model, self._is_capable, self._recollection, self._sources = model, is_capable, recollection, sources
@@ -60,7 +62,7 @@ class Conversation:
             "has_tools": bool(toolbox.tools),
         }
         self._system = prompt("system", today=date.today(), **values)
-        self._persona = persona
+        self._reader, self._persona = reader, persona
         self._remarks: list[Remark] = []
         self._task: list[str] = []
         self._keeper, self._keeping = ThreadPoolExecutor(1), Future[None]()
@@ -137,7 +139,7 @@ class Conversation:
     def _keep(self, message: str, aside: Aside | None) -> None:
         scope = self._recollection.scope
         try:
-            kept = [] if self._own.wrote else worth_keeping(message, aside)
+            kept = [] if self._own.wrote else worth_keeping(message, aside, self._reader)
             for sentence in kept:
                 log.info("Kept in %s: %s", self._notebook.write(sentence, scope, "conversations"), sentence)
             for one in {Scope(), scope} if kept or self._own.wrote else ():

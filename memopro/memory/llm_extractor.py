@@ -1,6 +1,7 @@
 """The extractor for a server: one request gives an episode's summary, entities, facts and matters."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,13 +11,16 @@ from memopro.errors import ReplyError
 from memopro.memory.entry import Entry
 from memopro.memory.extraction import EPISODE_GAP_S, Extraction, Fact, Matter, Relation
 from memopro.memory.phrases import WEARER, clauses, entity_name
+from memopro.memory.places import PLACES, place_named
 from memopro.memory.replies import Question, Replies
+from memopro.memory.words import words
 from memopro.models.chat import Form, Message
 from memopro.models.embedder import Vectors
 from memopro.models.prompts import render
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _MAX_LINES = 12
+_MATTERS_A_LINE, _SHORTEST_MATTER, _MOST_MATTERS = 4, 10, 48
 _LARGE_BUILD = 50  # requests
 _RELATIONS: dict[str, Relation] = {"Settles": "settles", "Continues": "continues", "Unrelated": "unrelated"}
 
@@ -48,7 +52,9 @@ class _Standing(_OfLine):
 
 class _Matter(_OfLine):
     kind: Literal["task", "promise", "fault", "loan", "lesson", "rule"]
+    part: _Sentence = ""
     cues: list[_Name] = Field(max_length=3)
+    places: list[_Name] = Field(default_factory=list, max_length=2)
 
 
 class _Episode(_Strict):
@@ -92,7 +98,8 @@ class LlmExtractor:
     def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
         form = Form(8, choices=tuple(_RELATIONS))
         questions = [
-            Question(render(_PROMPTS / "relate.txt", matter=a.entry, later=b), form, (a.entry, b)) for a, b in pairs
+            Question(render(_PROMPTS / "relate.txt", matter=replace(a.entry, text=a.text), later=b), form, (a.entry, b))
+            for a, b in pairs
         ]
         relations = []
         for answer in self._replies.ask(questions, _check_relation):
@@ -126,12 +133,19 @@ def _halves(episode: Sequence[Entry], error: ReplyError) -> list[list[Entry]]:
 def _question(episode: Sequence[Entry]) -> Question:
     schema: dict[str, Any] = _Episode.model_json_schema()
     # Bounds keep a model from repeating itself until it is cut off, and from citing a line that is not there.
-    for name, per_line in {"entities": 5, "triples": 3, "standing": 1, "matters": 1}.items():
+    for name, per_line in {"entities": 5, "triples": 3, "standing": 1}.items():
         schema["properties"][name]["maxItems"] = per_line * len(episode)
+    # A long line may hold a matter for every few words.
+    matters = sum(max(_MATTERS_A_LINE, len(entry.text) // _SHORTEST_MATTER) for entry in episode)
+    schema["properties"]["matters"]["maxItems"] = matters = min(matters, _MOST_MATTERS)
+    matter = schema["$defs"]["_Matter"]
+    matter["required"] = list(matter["properties"])  # a strict server takes no optional fields
+    del matter["properties"]["part"]["default"]
+    matter["properties"]["places"]["items"] = {"type": "string", "enum": list(PLACES)}
     for item in schema["$defs"].values():
         item["properties"]["line"] |= {"minimum": 1, "maximum": len(episode)}
-    form = Form(300 + 250 * len(episode), schema=schema)
-    return Question(render(_PROMPTS / "extract.txt", entries=episode), form, episode)
+    form = Form(300 + 200 * len(episode) + 30 * matters, schema=schema)
+    return Question(render(_PROMPTS / "extract.txt", entries=episode, places=PLACES), form, episode)
 
 
 def _parse(question: Question, text: str) -> _Episode:
@@ -164,9 +178,29 @@ def _add(found: Extraction, entries: Sequence[Entry], episode: _Episode) -> None
         )
         names += [(triple.line, name) for name in ends]
     found.mentions += [(line[n], name) for n, name in names if name not in ("", WEARER)]
-    matters = {m.line: Matter(line[m.line], m.kind, tuple(cue.lower() for cue in m.cues)) for m in episode.matters}
     for n, entry in line.items():
-        if entry.box and n not in matters:
-            things = [thing for _, _, things in clauses(entry.text, None) for thing in things]
-            matters[n] = Matter(entry, "task", tuple(things[:3]))
-    found.matters += matters.values()
+        found.matters += _matters(entry, [matter for matter in episode.matters if matter.line == n])
+
+
+def _matters(entry: Entry, listed: Sequence[_Matter]) -> list[Matter]:
+    if entry.box and not listed:
+        things = [thing for _, _, things in clauses(entry.text, None) for thing in things]
+        return [Matter(entry, "task", tuple(things[:3]))]
+    by_part = {matter.part.strip(): matter for matter in listed}
+    # A part is shown as the wearer's own words. If any is not, the line stays one matter, and nothing is lost.
+    if len(by_part) > 1 and all(_is_cut_from(part, entry.text) for part in by_part):
+        return [_matter(entry, part, [matter]) for part, matter in by_part.items()]
+    return [_matter(entry, "", listed)] if listed else []
+
+
+def _matter(entry: Entry, part: str, listed: Sequence[_Matter]) -> Matter:
+    cues = dict.fromkeys(cue.lower() for matter in listed for cue in matter.cues)
+    # A server with no structured output may use another name, or a place that is not on the list.
+    places = dict.fromkeys(place for matter in listed for name in matter.places if (place := place_named(name)))
+    return Matter(entry, listed[0].kind, tuple(cues), places=tuple(places), part=part)
+
+
+def _is_cut_from(part: str, text: str) -> bool:
+    """Whether its words are the text's, in their order."""
+    remaining = iter(words(text))
+    return bool(words(part)) and all(word in remaining for word in words(part))

@@ -1,37 +1,35 @@
 """The extractor for a laptop: word classes for the graph, then a screen and a small reader for the loops."""
 
-import re
 from collections.abc import Sequence
-from itertools import compress
+from dataclasses import replace
+from itertools import islice
 
-from memopro.memory import jottings
-from memopro.memory.cue_words import cues_of
+from memopro.memory.cue_words import Namer
 from memopro.memory.entry import Entry
-from memopro.memory.extraction import STANDING, Extraction, Fact, Matter, Relation
+from memopro.memory.extraction import EDITION, STANDING, Extraction, Fact, Matter, Relation
+from memopro.memory.parts import parts_of, passages, spans_of
 from memopro.memory.phrases import WEARER, clauses
+from memopro.memory.placing import Placer
 from memopro.memory.screen import Screen
 from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
 from memopro.models.line_reader import LineReader, Odds, Reading
 
-# Tuned on histories with planted stories. A line that names the matter's object needs less to settle it than one that
-# does not. A false "continues" reopens a settled matter, so it needs most.
+# The odds that the reader must give, fitted on the sentences held back in training/ledger. A part needs less, since
+# its whole note has already been taken for a matter.
+_MATTER, _PART, _SEVERAL = 0.6, 0.03, 0.5
+# A line that names the matter's object needs less to settle it than one that does not. A false "continues" reopens a
+# settled matter, so it needs most.
 _SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.7, 0.95
-# The reader is about evenly split on a repair that failed, so a line that says so needs it to be nearly certain.
-_SETTLES_IN_VAIN = 0.95
-_IN_VAIN = re.compile(
-    r"\b(no (difference|luck|change|better|avail|joy|use)|without (success|luck)|in vain|did nothing"
-    r"|(did|does|has)( not|n['’]?t) (help|work|fix|hold)(ed)?)\b",
-    re.IGNORECASE,
-)
 _SHARED = 3  # words in common that are as good as naming the object
 
 
 class LocalExtractor:
-    def __init__(self, screen: Screen, reader: LineReader) -> None:
-        self._screen, self._reader = screen, reader
+    def __init__(self, screen: Screen, reader: LineReader, namer: Namer, placer: Placer) -> None:
+        self._screen, self._reader, self._namer, self._placer = screen, reader, namer, placer
         settings = reader.settings
-        self.signature = " ".join(filter(None, ["local", settings.name, settings.revision, settings.adapter]))
+        name = " ".join(filter(None, ["local", settings.name, settings.revision, settings.adapter]))
+        self.signature = f"{name}{EDITION}{reader.edition}"
 
     def probe(self) -> None:
         self._reader.read(["test"])
@@ -44,23 +42,62 @@ class LocalExtractor:
         found = Extraction(salience={entry.key: float(score) for entry, score in zip(entries, scores, strict=True)})
         for entry in entries:
             _add_phrases(found, entry)
-        wanted = [
-            bool(entry.box or passes or jottings.is_jotted(entry.text))
-            for entry, passes in zip(entries, passed, strict=True)
-        ]
-        found.matters = self.read(list(compress(entries, wanted)))
-        found.facts += [Fact("standing", m.entry.text, (m.entry,)) for m in found.matters if m.kind in STANDING]
+        # A long note's vector says little of any one sentence in it.
+        wanted = [e for e, passes in zip(entries, passed, strict=True) if e.box or passes or len(passages(e.text)) > 1]
+        found.matters = self.read(wanted)
+        found.facts += [Fact("standing", m.text, (m.entry,)) for m in found.matters if m.kind in STANDING]
         return found
 
     def read(self, entries: Sequence[Entry]) -> list[Matter]:
         """The matters among these entries, with no screen."""
-        readings = self._reader.read([entry.text for entry in entries])
-        matters = [_matter(entry, reading) for entry, reading in zip(entries, readings, strict=True)]
-        return [matter for matter in matters if matter.confidence >= jottings.floor(matter.entry.text)]
+        cut = [passages(entry.text) for entry in entries]
+        readings = iter(self._reader.read([text for texts in cut for text in texts]))
+        return [
+            matter
+            for entry, texts in zip(entries, cut, strict=True)
+            for matter in self._in_entry(entry, texts, list(islice(readings, len(texts))))
+        ]
 
     def relate(self, pairs: Sequence[tuple[Matter, Entry]]) -> list[Relation]:
-        odds = self._reader.relate([(matter.entry.text, later.text) for matter, later in pairs])
-        return [_relation(*pair, one) for pair, one in zip(pairs, odds, strict=True)]
+        return self._relate([(matter, passages(later.text)) for matter, later in pairs])
+
+    def _in_entry(self, entry: Entry, texts: list[str], readings: list[Reading]) -> list[Matter]:
+        found: dict[str, Matter] = {}
+        for n, (text, reading) in enumerate(zip(texts, readings, strict=True)):
+            if _is_open(reading) >= _MATTER or (entry.box and len(texts) == 1):
+                matters = self._in_passage(entry, text, reading)
+                # A long note may go on to settle what it opened.
+                relations = self._relate([(matter, texts[n + 1 :]) for matter in matters])
+                found |= {m.text: m for m, later in zip(matters, relations, strict=True) if later != "settles"}
+        if entry.box and not found:
+            return [self._matter(entry, *max(zip(texts, readings, strict=True), key=lambda one: _is_open(one[1])))]
+        return list(found.values())
+
+    def _in_passage(self, entry: Entry, text: str, reading: Reading) -> list[Matter]:
+        """Each part is read again alone, for its own kind, things and places."""
+        is_excerpt = text != entry.text
+        parts = parts_of(text, spans_of(reading.words)) if is_excerpt or reading.several >= _SEVERAL else []
+        alone = [one for one in zip(parts, self._reader.read(parts), strict=True) if _is_open(one[1]) >= _PART]
+        if len(alone) < (1 if is_excerpt else 2):
+            return [self._matter(entry, text, reading)]
+        matters = [self._matter(entry, *one) for one in alone]
+        return [replace(matter, confidence=max(matter.confidence, _is_open(reading))) for matter in matters]
+
+    def _matter(self, entry: Entry, text: str, reading: Reading) -> Matter:
+        kind = max((kind for kind in reading.kinds if kind != "none"), key=reading.kinds.__getitem__)
+        places = self._placer.places(text, reading.places)
+        cues, confidence = self._namer.cues(text, reading.words), 1.0 if entry.box else _is_open(reading)
+        return Matter(entry, kind, cues, confidence, places, "" if text == entry.text else text)
+
+    def _relate(self, pairs: Sequence[tuple[Matter, Sequence[str]]]) -> list[Relation]:
+        """Of a later note's passages, the last that bears on the matter decides."""
+        asked = [(n, matter, text) for n, (matter, texts) in enumerate(pairs) for text in texts]
+        odds = self._reader.relate([(matter.text, text) for _, matter, text in asked])
+        relations: list[Relation] = ["unrelated"] * len(pairs)
+        for (n, matter, text), one in zip(asked, odds, strict=True):
+            if (relation := _relation(matter, text, one)) != "unrelated":
+                relations[n] = relation
+        return relations
 
 
 def _add_phrases(found: Extraction, entry: Entry) -> None:
@@ -70,17 +107,13 @@ def _add_phrases(found: Extraction, entry: Entry) -> None:
             found.facts.append(Fact("triple", f"{subject} {verb} {things[0]}", (entry,), subject, things[0]))
 
 
-def _matter(entry: Entry, reading: Reading) -> Matter:
-    kind = max((kind for kind in reading.kinds if kind != "none"), key=reading.kinds.__getitem__)
-    return Matter(entry, kind, cues_of(entry.text, reading.words), 1.0 if entry.box else 1 - reading.kinds["none"])
+def _is_open(reading: Reading) -> float:
+    return 1 - reading.kinds["none"]
 
 
-def _relation(matter: Matter, later: Entry, odds: Odds) -> Relation:
-    said = set(stems(later.text))
-    named = (
-        any(set(stems(cue)[-1:]) <= said for cue in matter.cues) or len(said & set(stems(matter.entry.text))) >= _SHARED
-    )
-    needed = _SETTLES_IN_VAIN if _IN_VAIN.search(later.text) else _SETTLES if named else _SETTLES_UNNAMED
-    if odds["settles"] >= needed:
+def _relation(matter: Matter, later: str, odds: Odds) -> Relation:
+    said = set(stems(later))
+    named = any(set(stems(cue)[-1:]) <= said for cue in matter.cues) or len(said & set(stems(matter.text))) >= _SHARED
+    if odds["settles"] >= (_SETTLES if named else _SETTLES_UNNAMED):
         return "settles"
     return "continues" if odds["continues"] >= _CONTINUES else "unrelated"

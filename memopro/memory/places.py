@@ -3,8 +3,11 @@
 from functools import cache
 
 from memopro.memory.words import stems
+from memopro.models.line_reader import PLACES
 
-_OTHER_NAMES = {
+__all__ = ["OTHER_NAMES", "PLACES", "place_named"]
+
+OTHER_NAMES = {
     "supermarket": "shop, store, grocery store, grocery shop, grocery, grocer, greengrocer, market, corner shop, "
     "convenience store, food store, food shop, hypermarket, superstore, minimart, supermarket aisle, grocery aisle",
     "pharmacy": "chemist, chemist's shop, drugstore, drug store, medical store, dispensary, pharmacy counter",
@@ -45,7 +48,6 @@ _OTHER_NAMES = {
     "garage": "carport",
     "garden": "yard, backyard, back yard, back garden, front garden",
 }
-PLACES = tuple(_OTHER_NAMES)
 
 
 def place_named(name: str) -> str | None:
@@ -56,7 +58,5 @@ def place_named(name: str) -> str | None:
 @cache
 def _by_stems() -> dict[tuple[str, ...], str]:
     return {
-        tuple(stems(name)): place
-        for place in PLACES
-        for name in (place, *filter(None, _OTHER_NAMES[place].split(", ")))
+        tuple(stems(name)): place for place in PLACES for name in (place, *filter(None, OTHER_NAMES[place].split(", ")))
     }

@@ -1,5 +1,6 @@
 """A small encoder that reads diary lines: an NLI model, with the update and heads fitted in training/ledger."""
 
+import hashlib
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,21 +10,34 @@ from pathlib import Path
 from typing import Any
 
 from memopro.config.models import ModelSettings
+from memopro.errors import ModelError
 from memopro.models.batching import by_length
 from memopro.models.device import place
 from memopro.models.hub import loading, running
 from memopro.models.meter import count_call
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
-MAX_TOKENS = 160
+MAX_TOKENS = 256
 # The last three of its twelve layers keep little but the NLI verdict: a probe tells the kinds of matter apart at 81% on
 # the ninth, and 63% on the twelfth.
 LAYERS = 9
 
-# Each head's labels, in the order of its outputs. `cue` labels every token; the others label a whole input.
+# Where a matter can be acted on. `memory/places.py` has their other names.
+PLACES = tuple(
+    "supermarket, pharmacy, post office, library, hardware store, bank, petrol station, pet shop, dry cleaner, gym, "
+    "office, car, front door, bakery, garden centre, clothes shop, shoe shop, electronics shop, stationery shop, "
+    "bookshop, florist, doctor's surgery, dentist, optician, vet, school, recycling centre, charity shop, bike shop, "
+    "car repair shop, hairdresser, cafe, train station, kitchen, bathroom, bedroom, garage, garden".split(", ")
+)
+
+# Each head's labels, in the order of its outputs. `cue` and `part` label every token; the others, a whole input.
 HEADS = {
     "kind": ("none", "task", "promise", "fault", "loan", "lesson", "rule"),
-    "cue": ("no", "yes"),
+    "act": ("statement", "question", "command", "chat"),
+    "count": ("one", "several"),
+    "place": ("none", *PLACES),
+    "cue": ("no", "name", "alias"),
+    "part": ("outside", "opens", "inside"),
     "relation": ("unrelated", "continues", "settles"),
     "concerns": ("no", "yes"),
 }
@@ -37,12 +51,23 @@ class Word:
     end: int
     cue: float
     """How likely it is to name an object whose sight should bring the line up."""
+    alias: float = 0.0
+    """How much of that is for a brand or a nickname, which a camera would not know."""
+    part: float = 0.0
+    """How likely it is to be among a matter's own words, in a line that holds more than that matter."""
+    opens: float = 0.0
+    """How much of that is for being the first of them."""
 
 
 @dataclass(frozen=True)
 class Reading:
     kinds: Odds
     words: tuple[Word, ...]
+    acts: Odds
+    places: Odds
+    """Two places share the odds."""
+    several: float
+    """How likely it is to hold more than one matter."""
 
 
 class LineReader:
@@ -50,12 +75,18 @@ class LineReader:
         self.settings = settings
         self._lock = threading.Lock()  # the model is loaded once, and its tokenizer serves one thread at a time
 
+    @cached_property
+    def edition(self) -> str:
+        """Changes with the shipped weights."""
+        return hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:8]
+
     def read(self, lines: Sequence[str]) -> list[Reading]:
-        """What kind of open matter each line is, if any, and which of its words are cues."""
+        """What each line leaves open, if anything. Of a longer text it reads `MAX_TOKENS`."""
         readings = {}
         for n, encoding, states in self._states(lines):
-            cues = self._head("cue", states)[:, 1].tolist()
-            readings[n] = Reading(self._odds("kind", states), _words(lines[n], encoding, cues))
+            words = _words(lines[n], encoding, self._head("cue", states).tolist(), self._head("part", states).tolist())
+            kinds, acts, places, count = (self._odds(head, states) for head in ("kind", "act", "place", "count"))
+            readings[n] = Reading(kinds, words, acts, places, count["several"])
         return [readings[n] for n in range(len(lines))]
 
     def relate(self, pairs: Sequence[tuple[str, str]]) -> list[Odds]:
@@ -80,6 +111,8 @@ class LineReader:
     def _states(self, inputs: Sequence[Any]) -> Iterator[tuple[int, Any, Any]]:
         if not inputs:
             return
+        from memopro.models.line_reader_layers import states_of
+
         with self._lock:
             tokenizer, encoder, _ = self._parts
             encodings = tokenizer(list(inputs), truncation=True, max_length=MAX_TOKENS).encodings
@@ -87,7 +120,8 @@ class LineReader:
         for batch in by_length([len(encoding) for encoding in encodings]):
             padded = tokenizer.pad({"input_ids": [encodings[n].ids for n in batch]}, return_tensors="pt")
             with running(self.settings.name):
-                states = encoder(**padded.to(encoder.device)).last_hidden_state.float().cpu()
+                ids, mask = (padded[name].to(encoder.device) for name in ("input_ids", "attention_mask"))
+                states = states_of(encoder, ids, mask).float().cpu()
             yield from ((n, encodings[n], row[: len(encodings[n])]) for n, row in zip(batch, states, strict=True))
 
     @cached_property
@@ -98,6 +132,11 @@ class LineReader:
             from transformers import AutoTokenizer
 
             weights = {name: tensor.float() for name, tensor in load_file(self.settings.adapter or WEIGHTS).items()}
+            if any(len(weights.get(f"{head}.bias", ())) != len(labels) for head, labels in HEADS.items()):
+                raise ModelError(
+                    f"{self.settings.adapter} was fitted for another version of the reader. "
+                    "Unset memory.reader.adapter, or fit it again with training.ledger.fit_reader --from."
+                )
             encoder = load_encoder(folder, torch.float32)
             for layer in (name.removesuffix(".down") for name in weights if name.endswith(".down")):
                 encoder.get_submodule(layer).weight += weights[f"{layer}.up"] @ weights[f"{layer}.down"]
@@ -111,8 +150,13 @@ def load_encoder(folder: Path, dtype: Any) -> Any:
     return AutoModel.from_pretrained(folder, dtype=dtype, num_hidden_layers=LAYERS).requires_grad_(False).eval()
 
 
-def _words(line: str, encoding: Any, cues: list[float]) -> tuple[Word, ...]:
-    """Each word of the line that was read, with the mean score of its tokens."""
-    scores = {at: cue for (start, end), cue in zip(encoding.offsets, cues, strict=True) for at in range(start, end)}
-    spans = [found.span() for found in re.finditer(r"\w+(?:-\w+)*", line) if found.end() - 1 in scores]
-    return tuple(Word(a, b, sum(scores.get(at, 0.0) for at in range(a, b)) / (b - a)) for a, b in spans)
+def _words(line: str, encoding: Any, cues: list[list[float]], parts: list[list[float]]) -> tuple[Word, ...]:
+    """Each word of the line that was read, with the mean scores of its tokens."""
+    token_at = {at: n for n, (start, end) in enumerate(encoding.offsets) for at in range(start, end)}
+    words = []
+    for found in re.finditer(r"\w+(?:[-'’&]\w+)*", line):
+        if tokens := [token_at[at] for at in range(*found.span()) if at in token_at]:
+            no, _, alias = (sum(cues[n][label] for n in tokens) / len(tokens) for label in range(3))
+            outside, opens, _ = parts[tokens[0]]
+            words.append(Word(*found.span(), 1 - no, alias, 1 - outside, opens))
+    return tuple(words)

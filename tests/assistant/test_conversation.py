@@ -11,7 +11,6 @@ from PIL import Image
 
 from memopro.agent.grammar import YES_OR_NO
 from memopro.assembly import Assembly
-from memopro.assistant.keeping import worth_keeping
 from memopro.config.sections import PersonaSettings
 from memopro.errors import InputError, ModelError, ReplyError
 from memopro.memory.persona import Feeling, Persona
@@ -188,11 +187,6 @@ def test_a_model_in_this_process_calls_tools_through_a_schema():
     assert called.calls == (Call("call1", "t", {"a": 1}),)
     assert prompted_tools.converse(model, "", [called, Remark("tool", "7", called.calls)], [tool], 9).text == "Done."
     assert model.asked[1][0][-1].text == "Result of t:\n7"
-
-
-def test_with_no_large_model_statements_are_kept_and_questions_and_orders_are_not():
-    said = "Hi there! My sister lives in Leeds. Where is it? Tell me a joke. Remember that the bins go on Monday."
-    assert worth_keeping(said, None) == ["My sister lives in Leeds.", "The bins go on Monday."]
 
 
 @pytest.fixture

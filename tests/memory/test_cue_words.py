@@ -1,34 +1,40 @@
 import re
+from types import SimpleNamespace
 
 import pytest
+from fakes import WordEmbedder
 
-from memopro.memory.cue_words import cues_of
+from memopro.memory.cue_words import Namer
 from memopro.models.line_reader import Word
 
 
-def cues(text, **odds):
-    return cues_of(text, [Word(*word.span(), odds.get(word[0], 0)) for word in re.finditer(r"\w+", text)])
+@pytest.fixture(autouse=True)
+def few_kinds(tmp_path, monkeypatch):
+    (tmp_path / "kinds.txt").write_text("# heading\nkettle\nvacuum cleaner\n")
+    monkeypatch.setattr("memopro.memory.cue_words.KINDS", tmp_path / "kinds.txt")
+
+
+def cues(text, aliases=(), kind=None, **odds):
+    words = [
+        Word(*word.span(), odds.get(word[0], 0), alias=float(word[0] in aliases)) for word in re.finditer(r"\w+", text)
+    ]
+    reader = SimpleNamespace(concerns=lambda pairs: [0.99 if name == kind else 0.1 for _, name in pairs])
+    return Namer(WordEmbedder(), reader).cues(text, words)
 
 
 def test_neighbouring_words_are_one_cue_and_the_surest_comes_first():
-    assert cues("The shed has a broken Bike pump.", shed=0.2, Bike=0.1, pump=0.9) == ("bike pump", "shed")
+    assert cues("The shed has a broken Bike pump.", shed=0.6, Bike=0.6, pump=0.9) == ("bike pump", "shed")
 
 
-def test_the_likeliest_word_stands_in_where_none_is_likely():
-    assert cues("Ring the plumber.", Ring=0.001, plumber=0.004) == ("plumber",)
+def test_an_unlikely_word_is_no_cue_whatever_comes_before_it():
+    assert cues("The shoes under the desk are worn.", shoes=0.9, desk=0.1) == ("shoes",)
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Use up the soup in the freezer.", ("soup", "freezer")),
-        ("The soup is at the back of my old freezer.", ("soup", "freezer")),
-        ("Make soup, and then buy a freezer.", ("soup",)),
-    ],
-)
-def test_an_unlikely_word_is_a_cue_only_where_the_thing_is_kept_there(text, expected):
-    assert cues(text, soup=0.9, freezer=0.02) == expected
+@pytest.mark.parametrize(("odds", "expected"), [(0.3, ("gate",)), (0.01, ())])
+def test_the_likeliest_word_stands_in_only_if_it_is_possible(odds, expected):
+    assert cues("See to the gate.", gate=odds) == expected
 
 
-def test_a_place_that_the_reader_rules_out_is_no_cue():
-    assert cues("Use up the soup in the morning.", soup=0.9, morning=0.001) == ("soup",)
+@pytest.mark.parametrize(("kind", "expected"), [("vacuum cleaner", "vacuum cleaner"), (None, "dyson")])
+def test_a_brand_becomes_the_kind_that_the_reader_accepts_or_else_stays(kind, expected):
+    assert cues("The Dyson won't vacuum.", aliases=["Dyson"], kind=kind, Dyson=1) == (expected,)

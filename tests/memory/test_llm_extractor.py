@@ -1,11 +1,13 @@
 import json
 import logging
 import threading
+from dataclasses import replace
 
 import pytest
-from fakes import WordEmbedder, note, open_texts, tell
+from fakes import ScriptedChat, WordEmbedder, note, open_texts, tell
 
 from memopro.errors import ModelError, ReplyError
+from memopro.memory.extraction import NoExtractor
 from memopro.memory.llm_extractor import LlmExtractor
 from memopro.memory.loops import watch_list
 from memopro.memory.memory import Memory
@@ -97,3 +99,29 @@ def test_forgetting_an_entry_also_removes_the_replies_about_it(tmp_path):
     tell(memory, note("The tap drips", id="t"), note("Breakfast"))
     memory.forget(["t"])
     assert b"Hates waste" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
+
+
+def extracted(*parts):
+    listed = [
+        {"line": 1, "kind": "task", "part": part, "cues": [part.split()[-1]], "places": ["Grocery store", "moon"]}
+        for part in parts
+    ]
+    model = ScriptedChat(json.dumps(EMPTY | {"matters": listed}), "Settles")
+    store = Store(None)
+    tell(memory := Memory(store, WordEmbedder(), NoExtractor(), with_ledger=False), note("Buy eggs and flour."))
+    extractor = LlmExtractor(Replies(store, model, "big", 1))
+    return model, extractor, extractor.extract(list(memory.entries()), None).matters
+
+
+def test_a_line_gives_parts_with_their_places_and_each_is_related_alone():
+    model, extractor, matters = extracted("Buy eggs", "Buy flour")
+    assert [(m.text, m.places) for m in matters] == [("Buy eggs", ("supermarket",)), ("Buy flour", ("supermarket",))]
+    asked = model.asked[0][1].schema["$defs"]["_Matter"]
+    assert {"part", "places"} <= set(asked["required"]) and "pharmacy" in asked["properties"]["places"]["items"]["enum"]
+    extractor.relate([(matters[1], replace(matters[1].entry, text="Got it."))])
+    assert model.asked[-1][0][-1].text == "Matter: Buy flour\nLater line: Got it."
+
+
+def test_a_part_that_is_not_the_wearers_words_leaves_the_line_whole():
+    matters = extracted("Buy eggs", "Never buy flour")[2]
+    assert [(m.text, m.cues) for m in matters] == [("Buy eggs and flour.", ("eggs", "flour"))]

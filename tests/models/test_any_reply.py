@@ -156,8 +156,9 @@ def test_minus_one_is_not_the_first_item():
 @EXAMPLES
 @given(near("My cat is Miso. Remember that bins go out. Is it?", "Note: x"), st.none() | near("1", "2, 1", "NONE"))
 def test_keeping(message, reply):
-    with failing_in_one_line(), patch("memopro.assistant.keeping.is_bare_verb", {"go"}.__contains__):
-        kept = worth_keeping(message, None if reply is None else lambda _: Remark("assistant", reply))
+    reader = SimpleNamespace(read=lambda lines: [SimpleNamespace(acts={"statement": 1})] * len(lines))
+    with failing_in_one_line():
+        kept = worth_keeping(message, None if reply is None else lambda _: Remark("assistant", reply), reader)
         assert all(one.strip() and "\n" not in one for one in kept)
 
 

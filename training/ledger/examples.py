@@ -1,87 +1,111 @@
-"""Turns stories into labelled examples for each of the reader's heads."""
+"""Turns the sentences into labelled examples for the reader's heads."""
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from memopro.bench.synth.routine import narration
-from memopro.memory.words import stems
+from memopro.memory.parts import Span
+from memopro.memory.words import same_object, stems
 from memopro.models.embedder import Embedder
 from memopro.models.line_reader import HEADS
-from training.ledger.sentences import Sentences, Story
+from training.ledger import pairs, variations
+from training.ledger.records import Labelled, Marked, Record
+from training.ledger.sentences import Sentences
 
 ANY_MATTER = HEADS["kind"][1:]
+# The stories teach only some of the heads, so an epoch takes this share of them.
+STORY_SHARE = 0.4
+_UNTIDY = 0.15  # the share of lines that lose their capitals and full stop
 
 
 @dataclass(frozen=True)
 class Example:
-    head: str
     input: str | tuple[str, str]
-    labels: tuple[str, ...]
-    """Any of these is right."""
-    cues: tuple[tuple[int, int], ...] | None = None
+    labels: dict[str, tuple[str, ...]]
+    """By head. Any of these is right, except that places share the odds."""
+    marks: dict[str, list[tuple[Span, str]]] = field(default_factory=dict)
+    """By head, the stretches whose tokens have other than its first label."""
 
 
-def examples(sentences: Sentences, embedder: Embedder, rng: random.Random) -> list[Example]:
-    """One epoch's examples. The negatives are drawn anew for each."""
-    made = [*_kinds(sentences, rng), *_relations(sentences, embedder, rng)]
-    made += _concerns(sentences.stories, embedder, rng)
+def examples(sentences: Sentences, embedder: Embedder, rng: random.Random, varied: bool = True) -> list[Example]:
+    """One epoch's examples. The negatives and the variations are drawn anew for each."""
+    told = _as_records(sentences, rng)
+    records = sentences.records + rng.sample(told, int(STORY_SHARE * len(told)))
+    records += [Record(one.own, (one,)) for record in sentences.records if record.note.parts for one in record.matters]
+    paired = list(sentences.records)
+    if varied:
+        matters = [record.matters[0] for record in sentences.records + told if len(record.matters) == 1]
+        errands, brands = list(variations.errands(rng)), list(variations.branded(matters, rng))
+        records += [
+            *errands,
+            *brands,
+            *variations.at_places(sentences.records, rng),
+            *_run_together(sentences, matters, rng),
+        ]
+        paired += rng.sample(errands, len(errands) // 2) + brands
+    made = [_untidy(line) if rng.random() < _UNTIDY else line for record in records for line in _lines(record)]
+    stories = rng.sample(sentences.stories, int(STORY_SHARE * len(sentences.stories)))
+    for head, found in (("relation", pairs.relations), ("concerns", pairs.concerns)):
+        made += [Example((a, b), {head: (label,)}) for a, b, label in found(paired, stories, embedder, rng)]
     rng.shuffle(made)  # batching by length keeps this order, and a batch of one label undoes the last
     return made
 
 
-def _kinds(sentences: Sentences, rng: random.Random) -> Iterator[Example]:
+def _as_records(sentences: Sentences, rng: random.Random) -> list[Record]:
+    def matter(note: Marked, kind: str) -> Record:
+        return Record(note, (Labelled(note, kind, tuple(note.cues), None),))
+
     things = sentences.things
-    quiet = [line.text for line in sentences.quiet] + [narration(things, rng) for _ in sentences.stories[::3]]
+    quiet = [line.text for line in sentences.quiet] + [narration(things, rng) for _ in sentences.stories[::2]]
+    records = []
     for story in sentences.stories:
-        yield Example("kind", story.note.text, (story.kind,), story.note.spans)
-        yield Example("kind", story.other.text, ANY_MATTER, story.other.spans)
+        records += [matter(story.note, story.kind), matter(story.other, "")]
         quiet += [rng.choice(story.settled), *rng.sample([story.aside, story.done], rng.randrange(2))]
     for contrast in sentences.contrasts:
-        yield Example("kind", contrast.note.text, (contrast.kind,), contrast.note.spans)
+        records.append(matter(contrast.note, contrast.kind))
         quiet += contrast.quiet
-    yield from (Example("kind", text, ("none",)) for text in quiet)
+    # A line that settles a matter seldom opens one.
+    later = [line for record in sentences.records for one in record.matters[:1] for line in one.later]
+    quiet += [text for text, relation in later if relation == "settles" and rng.random() < 0.5]
+    return records + [Record(Marked(text, ())) for text in quiet]
 
 
-def _relations(sentences: Sentences, embedder: Embedder, rng: random.Random) -> Iterator[Example]:
-    # In use, the later lines that get read are the most similar of a whole year. So are these strangers.
-    stories, things = sentences.stories, sentences.things
-    strangers = [
-        (n, text) for n, story in enumerate(stories) for text in (*story.settled, story.ongoing, story.note.text)
-    ]
-    strangers += [(-1, line.text) for line in sentences.quiet]
-    likeness = embedder.passages([s.note.text for s in stories]) @ embedder.passages([text for _, text in strangers]).T
-    for n, story in enumerate(stories):
-        # Another story about the same object may well settle this one too.
-        cues = {word for cue in story.note.cues for word in stems(cue)}
-        near = [strangers[m] for m in np.argsort(-likeness[n])[:30]]
-        far = [text for m, text in near if m != n and not cues & set(stems(text))][:15]
-        # The chance that each is used in an epoch.
-        later = [
-            *((1.0, text, "settles") for text in story.settled),
-            (1.0, story.ongoing, "continues"),
-            (0.03, story.note.text, "continues"),
-            (0.6, story.aside, "unrelated"),
-            (0.7, story.done, "unrelated"),
-            (0.3, story.other.text, "unrelated"),
-            (0.3, narration(things, rng, about=rng.choice(story.seen)), "unrelated"),
-            *((0.7, text, "unrelated") for text in rng.sample(far, min(2, len(far)))),
-        ]
-        yield from (
-            Example("relation", (story.note.text, text), (label,)) for p, text, label in later if rng.random() < p
-        )
-        if rng.random() < 0.25:
-            # The very line that settles one matter leaves another about the same object open.
-            yield Example("relation", (story.other.text, rng.choice(story.settled)), ("unrelated",))
+def _run_together(sentences: Sentences, matters: Sequence[Labelled], rng: random.Random) -> Iterator[Record]:
+    short = [matter for matter in matters if len(matter.own.text) < 60 and ". " not in matter.own.text]
+    quiet = [line.text for line in sentences.quiet] + [story.aside for story in sentences.stories]
+    for _ in range(len(short) // 8):
+        yield variations.joined(short, rng)
+    for n in range(len(matters) // 20):
+        yield variations.buried(rng.choice(matters) if n % 3 else None, quiet, rng)
 
 
-def _concerns(stories: Sequence[Story], embedder: Embedder, rng: random.Random) -> Iterator[Example]:
-    names = sorted({name.lower() for story in stories for name in story.seen})
-    likeness = embedder.passages([story.note.text for story in stories]) @ embedder.queries(names).T
-    for n, story in rng.sample(list(enumerate(stories)), len(stories) * 2 // 3):
-        heads = {word for name in story.seen + story.note.cues for word in stems(name)[-1:]}
-        near = [names[m] for m in np.argsort(-likeness[n])[:25] if not heads & set(stems(names[m])[-1:])]
-        yield Example("concerns", (story.note.text, rng.choice(story.seen).lower()), ("yes",))
-        yield Example("concerns", (story.note.text, rng.choice(near or names)), ("no",))
+def _lines(record: Record) -> Iterator[Example]:
+    note, matters = record.note, record.matters
+    # "Take rice off my list" is labelled done, and so counts as a statement: it has to be kept.
+    act = {"act": (record.why if record.why in HEADS["act"] else "statement",)}
+    if not matters:
+        yield Example(note.text, {"kind": ("none",)} | act)
+        return
+    marks = {"cue": _cues(note, [thing for matter in matters for thing in matter.things])}
+    if note.parts:
+        marks["part"] = [mark for a, b in note.parts for mark in (((a, a + 1), "opens"), ((a, b), "inside"))]
+    if len(matters) > 1:
+        yield Example(note.text, {"kind": ANY_MATTER, "count": ("several",)} | act, marks)
+        return
+    labels = {"kind": (matters[0].kind,) if matters[0].kind else ANY_MATTER, "count": ("one",)} | act
+    if matters[0].places is not None:
+        labels["place"] = matters[0].places or ("none",)
+    yield Example(note.text, labels, marks)
+
+
+def _cues(note: Marked, things: Sequence[str]) -> list[tuple[Span, str]]:
+    def is_plain(cue: str) -> bool:
+        return not things or any(same_object(cue, thing) or {*stems(cue)} & {*stems(thing)} for thing in things)
+
+    return [(span, "name" if is_plain(cue) else "alias") for span, cue in zip(note.spans, note.cues, strict=True)]
+
+
+def _untidy(line: Example) -> Example:
+    assert isinstance(line.input, str)
+    return replace(line, input=line.input.lower().rstrip(".?"))

@@ -1,6 +1,7 @@
 """Fits the line reader: python -m training.ledger.fit_reader. It prints the accuracy on the sentences held back."""
 
 import argparse
+import math
 import random
 from collections import defaultdict
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from safetensors.torch import load_file, save_file
+from torch.nn.functional import cross_entropy
 from transformers import AutoTokenizer
 
 from memopro.config import Config
@@ -17,14 +19,17 @@ from memopro.models.device import place
 from memopro.models.embedder import Embedder
 from memopro.models.hub import fetch
 from memopro.models.line_reader import HEADS, LAYERS, MAX_TOKENS, WEIGHTS, load_encoder
+from memopro.models.line_reader_layers import states_of
 from training.ledger.examples import Example, examples
 from training.ledger.sentences import load
 
-# Rank and layers are as many as keep the weights under a megabyte.
-RANK, FIRST_LAYER = 11, 3
+# Rank and layers are as many as keep the weights at a megabyte and a half.
+RANK, FIRST_LAYER = 16, 3
 MODULES = ["query_proj", "value_proj", "intermediate.dense"]
-LEARNING_RATE, BATCH_TOKENS, WARM_UP = 8e-4, 800, 0.05
-HEAD_DAMPING = 2
+LEARNING_RATE, BATCH_TOKENS, WARM_UP = 6e-4, 700, 0.04
+HEAD_DAMPING, HEAD_RATE = 2, 3
+# An example whose loss was under this is mostly left out of the next epoch, which goes to those still to be learnt.
+LEARNT, REVISED = 0.03, 0.35
 
 
 class Learner:
@@ -59,41 +64,50 @@ class Learner:
         inputs = self.tokenizer(texts, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
         dtype, device = self.placement.dtype, self.placement.device
         with torch.autocast(device, dtype, enabled=dtype != torch.float32):
-            states = self.encoder(inputs["input_ids"].to(device), inputs["attention_mask"].to(device)).last_hidden_state
+            states = states_of(self.encoder, inputs["input_ids"].to(device), inputs["attention_mask"].to(device))
         return [(e, row[: sum(e.attention_mask)]) for e, row in zip(inputs.encodings, states.float(), strict=True)]
 
-    def right_shares(self, batch: list[Example]) -> tuple[Any, Any]:
-        """The log of the share that each example's right labels get, and the loss of the cue words."""
-        device = self.placement.device
-        shares, cue_loss = [], torch.zeros((), device=device)
+    def losses(self, batch: list[Example]) -> list[dict[str, Any]]:
+        """For each example, the loss of each head that it has labels for."""
+        found = []
         for example, (encoding, states) in zip(batch, self._states(batch), strict=True):
-            row = (states - self.centre) / self.scale
-            odds = self.heads[example.head](row.mean(0)).log_softmax(0)
-            shares.append(odds[[HEADS[example.head].index(label) for label in example.labels]].logsumexp(0))
-            if example.cues is not None:
-                wanted = [any(a < end and start < b for a, b in example.cues) for start, end in encoding.offsets]
-                targets = torch.tensor(wanted[: len(row)], device=device).long()
-                cue_loss = cue_loss + 2 * torch.nn.functional.cross_entropy(self.heads["cue"](row), targets)
-        return torch.stack(shares), cue_loss
+            row, losses = (states - self.centre) / self.scale, {}
+            for head, labels in example.labels.items():
+                right = self.heads[head](row.mean(0)).log_softmax(0)[[HEADS[head].index(label) for label in labels]]
+                losses[head] = -(right.mean() + math.log(len(labels)) if head == "place" else right.logsumexp(0))
+            for head, marks in example.marks.items():
+                targets = [
+                    next((HEADS[head].index(label) for (a, b), label in marks if a < end and start < b), 0)
+                    for start, end in encoding.offsets[: len(row)]
+                ]
+                # By the root of its length, so that a long line's few cue words still count.
+                total = cross_entropy(self.heads[head](row), torch.tensor(targets, device=row.device), reduction="sum")
+                losses[head] = total / math.sqrt(len(row))
+            found.append(losses)
+        return found
 
     def accuracy(self, items: list[Example]) -> dict[str, str]:
         right = defaultdict(list)
         for batch in self.batches(items):
             with torch.no_grad():
-                for example, share in zip(batch, self.right_shares(batch)[0].exp(), strict=True):
-                    label = example.labels[0] if len(example.labels) == 1 else "any"
-                    right[f"{example.head}:{label}"].append(bool(share > 0.5))
+                for example, losses in zip(batch, self.losses(batch), strict=True):
+                    for head, labels in example.labels.items():
+                        label = "some" if head in ("kind", "place") and labels != ("none",) else labels[0]
+                        right[f"{head}:{label}"].append(bool(losses[head] < math.log(2)))
         return {group: f"{sum(results)}/{len(results)}" for group, results in sorted(right.items())}
 
     def load(self, path: Path) -> None:
-        """The reverse of `save`, under this run's centre and scale."""
+        """The reverse of `save`, under this run's centre and scale. Any heads or ranks that it lacks start anew."""
         weights = {name: tensor.float() for name, tensor in load_file(path, device=self.placement.device).items()}
         for name, head in self.heads.items():
-            head.weight.data.copy_(weights[f"{name}.weight"] * self.scale)
-            head.bias.data.copy_(weights[f"{name}.bias"] + weights[f"{name}.weight"] @ self.centre)
+            if (weight := weights.get(f"{name}.weight")) is not None:
+                head.weight.data[: len(weight)] = weight * self.scale
+                head.bias.data[: len(weight)] = weights[f"{name}.bias"] + weight @ self.centre
+                head.bias.data[len(weight) :] = head.bias.data[: len(weight)].min() - 2
         for name, layer in self._updated_layers():
-            layer.lora_A["default"].weight.data.copy_(weights[f"{name}.down"])
-            layer.lora_B["default"].weight.data.copy_(weights[f"{name}.up"] / layer.scaling["default"])
+            rank = len(weights[f"{name}.down"])
+            layer.lora_A["default"].weight.data[:rank] = weights[f"{name}.down"]
+            layer.lora_B["default"].weight.data[:, :rank] = weights[f"{name}.up"] / layer.scaling["default"]
 
     def _updated_layers(self) -> list[tuple[str, Any]]:
         return [(name, layer) for name, layer in self.encoder.named_modules() if hasattr(layer, "lora_A")]
@@ -110,36 +124,43 @@ class Learner:
         path.chmod(0o644)
 
 
-def fit(epochs: int, start: Path | None, out: Path) -> None:
-    config, rng = Config.load(), random.Random(0)
-    torch.manual_seed(0)
+def fit(epochs: int, start: Path | None, out: Path, rate: float, seed: int) -> None:
+    config, rng = Config.load(), random.Random(seed)
+    torch.manual_seed(seed)
     learner, embedder = Learner(config), Embedder(config.memory.embedder)
-    held_back = examples(load(held_back=True), embedder, rng)
-    plan = [learner.batches(examples(load(held_back=False), embedder, rng)) for _ in range(epochs)]
-    learner.standardise([example for batch in rng.sample(plan[0], 20) for example in batch])
+    held_back = examples(load(held_back=True), embedder, random.Random(0), varied=False)
+    learner.standardise(held_back[:400])
     if start:
         learner.load(start)
-    steps = sum(map(len, plan))
-    optimiser = torch.optim.AdamW(learner.trained, LEARNING_RATE / (2 if start else 1))
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / (WARM_UP * steps), 1 - n / steps))
-    for epoch, batches in enumerate(plan, 1):
+    update = [parameter for parameter in learner.encoder.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW([{"params": update}, {"params": learner.heads.parameters()}])
+    last_loss: dict[object, float] = {}
+    for epoch in range(epochs):
+        items = examples(load(held_back=False), embedder, rng)
+        batches = learner.batches([e for e in items if last_loss.get(e.input, 1) > LEARNT or rng.random() < REVISED])
         for step, batch in enumerate(rng.sample(batches, len(batches))):
-            shares, cue_loss = learner.right_shares(batch)
-            loss = (cue_loss - shares.sum()) / len(batch)
-            loss.backward()
+            done = (epoch + (step + 0.5) / len(batches)) / epochs
+            for group, factor in zip(optimiser.param_groups, (1, HEAD_RATE), strict=True):
+                group["lr"] = rate * factor * min(done / WARM_UP, 1 - done)
+            losses = torch.stack([sum(heads.values()) for heads in learner.losses(batch)])
+            # Not the mean, or a long note in its small batch would count for five short ones.
+            (losses.sum() / 32).backward()
             torch.nn.utils.clip_grad_norm_(learner.trained, 1.0)
             optimiser.step()
-            schedule.step()
             optimiser.zero_grad()
+            last_loss.update(zip((example.input for example in batch), losses.tolist(), strict=True))
             if step % 25 == 0:
-                print(f"epoch {epoch}, step {step} of {len(batches)}: loss {loss.item():.3f}", flush=True)
-        print(learner.accuracy(held_back), flush=True)
+                print(f"epoch {epoch + 1}, step {step} of {len(batches)}: loss {losses.mean():.3f}", flush=True)
+                learner.save(out)
         learner.save(out)
+        print(learner.accuracy(held_back), flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--from", dest="start", type=Path, help="go on from these weights, at half the rate")
+    parser.add_argument("--from", dest="start", type=Path, help="go on from these weights")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
+    parser.add_argument("--rate", type=float, default=LEARNING_RATE)
+    parser.add_argument("--seed", type=int, default=0)
     fit(**vars(parser.parse_args()))

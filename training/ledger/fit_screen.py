@@ -1,7 +1,8 @@
-"""Fits the screen for the default embedder: python -m training.ledger.fit_screen."""
+"""Fits the screen for the default embedder, and lists the kinds of things: python -m training.ledger.fit_screen."""
 
 import json
 import random
+from collections import Counter
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -9,20 +10,25 @@ from sklearn.model_selection import cross_val_predict
 
 from memopro.bench.synth.routine import narration
 from memopro.config import Config
+from memopro.memory.cue_words import KINDS
 from memopro.memory.screen import WEIGHTS
+from memopro.memory.words import stems
 from memopro.models.embedder import Embedder
-from training.ledger.sentences import load
+from training.ledger.sentences import Sentences, load, table
+from training.ledger.variations import errands
 
 # A matter that the screen drops is missing from the watch list, while a line passed needlessly costs 10 ms.
-RECALL = 0.99
+RECALL = 0.995
 
 
-def fit() -> None:
-    sentences, rng = load(), random.Random(0)
+def fit(sentences: Sentences) -> None:
+    rng = random.Random(0)
     matters = [marked.text for story in sentences.stories for marked in (story.note, story.other)]
     matters += [contrast.note.text for contrast in sentences.contrasts]
+    matters += [record.note.text for record in (*sentences.records, *errands(rng)) if record.matters]
     # The bulk of a history. Subtler negatives are left to the reader: a line cannot part them without losing matters.
     routine = [line.text for line in sentences.quiet if line.why in ("routine", "theirs")]
+    routine += [record.note.text for record in sentences.records if record.why == "routine"]
     things = sentences.things
     routine += [story.aside for story in sentences.stories] + [narration(things, rng) for _ in matters]
     embedder = Embedder(Config.load().memory.embedder)
@@ -36,5 +42,18 @@ def fit() -> None:
     WEIGHTS.write_text(json.dumps(screen | {"weights": model.coef_[0].round(4).tolist()}) + "\n", "utf-8")
 
 
+def list_kinds(sentences: Sentences) -> None:
+    """The names that two matters or more give their thing, each in its commonest spelling."""
+    names = [thing for record in sentences.records for matter in record.matters for thing in matter.things]
+    names += [cue for story in sentences.stories for cue in story.note.cues] + 2 * list(table("brands"))
+    times = Counter(tuple(stems(name)) for name in names)
+    brands = {brand.lower() for listed in table("brands").values() for brand in listed}
+    spelling = {tuple(stems(name)): name for name, _ in reversed(Counter(names).most_common()) if name not in brands}
+    kinds = sorted(name for key, name in spelling.items() if key and times[key] > 1)
+    heading = "# What a brand or a nickname may become. Written by training.ledger.fit_screen."
+    KINDS.write_text("\n".join([heading, *kinds]) + "\n", "utf-8")
+
+
 if __name__ == "__main__":
-    fit()
+    fit(everything := load())
+    list_kinds(everything)

@@ -1,31 +1,14 @@
 """Reads the model-written sentences, and holds a tenth of them back."""
 
 import json
-import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from training.ledger.records import Marked, Record, read_records
+
 FOLDER = Path(__file__).with_name("sentences")
-
-
-@dataclass(frozen=True)
-class Marked:
-    """A line, and the character spans of the objects that cue it."""
-
-    text: str
-    spans: tuple[tuple[int, int], ...]
-
-    @classmethod
-    def parse(cls, bracketed: str) -> "Marked":
-        found = enumerate(re.finditer(r"\[[^]]+]", bracketed))
-        spans = tuple((match.start() - 2 * n, match.end() - 2 * n - 2) for n, match in found)
-        return cls(re.sub(r"[][]", "", bracketed), spans)
-
-    @property
-    def cues(self) -> list[str]:
-        return [self.text[start:end].lower() for start, end in self.spans]
 
 
 @dataclass(frozen=True)
@@ -65,6 +48,7 @@ class Sentences:
     stories: list[Story]
     contrasts: list[Contrast]
     quiet: list[Quiet]
+    records: list[Record]
 
     @property
     def things(self) -> list[str]:
@@ -84,7 +68,14 @@ def load(held_back: bool | None = None) -> Sentences:
         [story for story in stories if wanted(story.note.text)],
         [contrast for contrast in contrasts if wanted(contrast.note.text)],
         [line for line in quiet if wanted(line.text)],
+        [record for record in read_records(sorted(FOLDER.glob("*.notes.jsonl"))) if wanted(record.note.text)],
     )
+
+
+def table(name: str) -> dict[str, list[str]]:
+    """A file whose lines are "key: one, two"."""
+    rows = (line.split(": ", 1) for line in (FOLDER / f"{name}.txt").read_text("utf-8").splitlines())
+    return {key: values.split(", ") for key, values in rows}
 
 
 def _rows(kind: str) -> list[dict[str, Any]]:

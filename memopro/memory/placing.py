@@ -1,0 +1,36 @@
+"""Where a matter can be acted on. The reader tells an errand from a chore, and the embedder knows what is sold where."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memopro.models.embedder import Embedder
+from memopro.models.line_reader import HEADS, Odds
+
+WEIGHTS = Path(__file__).with_suffix(".npz")
+_LIKELY = 0.22  # two places share the odds; fitted on the sentences held back in training/ledger
+
+
+def log_odds(odds: Odds) -> NDArray[np.float32]:
+    return np.log(np.array([odds[label] for label in HEADS["place"]], np.float32) + 1e-6)
+
+
+class Placer:
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+
+    def places(self, text: str, odds: Odds) -> tuple[str, ...]:
+        """Likeliest first. With another embedder than it was fitted for, the reader's odds decide alone."""
+        scores, fitted = log_odds(odds), self._fitted
+        if fitted["embedder"] == self._embedder.settings.name:
+            scores = fitted["trust"] * scores + fitted["weights"] @ self._embedder.passages([text])[0] + fitted["bias"]
+        shares = np.exp(scores) / np.exp(scores).sum()
+        return tuple(HEADS["place"][n] for n in np.argsort(-shares) if n and shares[n] >= _LIKELY)
+
+    @cached_property
+    def _fitted(self) -> dict[str, Any]:
+        with np.load(WEIGHTS) as stored:
+            return dict(stored)
