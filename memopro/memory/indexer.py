@@ -23,7 +23,7 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and how much there is."""
 
 _BATCH = 2048
-_DERIVED = "wordings links matters fact_sources facts synonyms mentions entities features pending".split()
+_DERIVED = "links matters fact_sources facts synonyms mentions entities features pending".split()
 
 
 def unwatched(stage: str, done: int, total: int) -> None:

@@ -147,16 +147,6 @@ CREATE TABLE links (
 ) WITHOUT ROWID;
 CREATE INDEX links_by_entry ON links (entry);
 
--- Reminders worded ahead of need.
-CREATE TABLE wordings (
-    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
-    part INTEGER NOT NULL,
-    topic TEXT NOT NULL,
-    writer TEXT NOT NULL,
-    text TEXT NOT NULL,
-    PRIMARY KEY (entry, part)
-) WITHOUT ROWID;
-
 -- The llm extractor's replies. A rebuild keeps them.
 CREATE TABLE replies (request BLOB PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
 

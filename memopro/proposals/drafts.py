@@ -15,11 +15,19 @@ class Evidence:
     object: str
     """The object in view that brought it up."""
     topic: str | None = None
-    """A loop's own object. Its reminder is worded for that, whatever brought it up, and so can be worded ahead."""
+    """A loop's own object. Its reminder is filed under that, whatever brought it up."""
     place: str | None = None
     """Set if it was brought up by being there."""
     errands: tuple["Evidence", ...] = ()
     """Each matter by itself, if there are several for one place."""
+
+    @classmethod
+    def of_errands(cls, each: tuple["Evidence", ...]) -> "Evidence":
+        """All that can be done at one place makes one reminder."""
+        if len(each) == 1:
+            return each[0]
+        text, entries = " ".join(one.text for one in each), tuple(entry for one in each for entry in one.entries)
+        return cls(text, entries, each[0].object, each[0].place, each[0].place, each)
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -52,6 +60,13 @@ class Reminder:
     evidence: Evidence | None
     proposal: int | None = None
     """Its number in the inbox."""
+    draft: str | None = None
+    """The generator's own words, if the note was quoted in their place."""
+
+    @property
+    def as_drafted(self) -> str:
+        """What a generator is told that it said, so that it decides as it was trained to."""
+        return self.draft or self.text
 
     def to_json(self) -> dict[str, Any]:
         evidence = self.evidence and self.evidence.to_json()

@@ -1,6 +1,6 @@
 """The history and duplicate checks: which proposal a draft belongs to, and what was decided about that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from memopro.memory import particulars
 from memopro.memory.entry import Entry
@@ -12,7 +12,6 @@ from memopro.proposals.record import Record
 # The cosine from which two notes on one object say the same, for MiniLM. Fitted with eval/same_matter.py.
 REWORDED = 0.75
 _IN_OTHER_WORDS = 0.9  # is needed if each has words of its own, as two jobs on one object do
-_QUOTED_WORDS = 25
 
 
 def holds_back(proposal: Proposal, now: float, cooldown_s: float, has_news: bool) -> str | None:
@@ -34,12 +33,13 @@ def alike(
     record: Record, name: str, entry: Entry, vector: Vectors, find: Callable[[list[str]], list[Entry]]
 ) -> Proposal | None:
     """A proposal that rests on other entries, but is the same matter. When in doubt, two matters stay two."""
-    for proposal in (one for one in record.proposals() if same_object(name, one.object)):
+    for proposal in (one for one in record.proposals(told=True) if same_object(name, one.object)):
         if (cosine := _nearest(record, proposal, vector)) < REWORDED:
             continue
         cited = find([cited_id for _, cited_id, _ in record.sources(proposal)])[:1]
         if cited and _are_apart(cited[0], entry):
             continue
+        cited = [one for one in cited if one.key != entry.key]  # this very note, in the words that it had then
         other = cited[0].text if cited else proposal.text
         ours, theirs = (set(stems(text)) - set(stems(f"{name} {proposal.object}")) for text in (entry.text, other))
         # The ledger has read a note that is still there against this one, and kept them apart.
@@ -72,11 +72,7 @@ def news(record: Record, proposal: Proposal, vectors: Mapping[Entry, Vectors]) -
 
 
 def what_changed(entry: Entry) -> str:
-    return f"{'Since then' if entry.is_observed else 'You have since noted'}: “{quoted(entry.text.split())}”"
-
-
-def quoted(words: Sequence[str]) -> str:
-    return " ".join(words[:_QUOTED_WORDS]) + "…" * (len(words) > _QUOTED_WORDS)
+    return f"{'Since then' if entry.is_observed else 'You have since noted'}: “{entry.text}”"
 
 
 def _nearest(record: Record, proposal: Proposal, vector: Vectors) -> float:
