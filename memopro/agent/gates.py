@@ -22,7 +22,7 @@ from memopro.models.prompts import render
 from memopro.proposals.drafts import Evidence
 
 # How sure the reader must be that a loop is about an object that is not its cue: one like a cue, and any other.
-CONCERNS, _CONCERNS_FAR = 0.8, 0.99
+CONCERNS, _CONCERNS_FAR = 0.7, 0.99
 _MAX_LEADS = 12
 
 

@@ -17,7 +17,7 @@ from memopro.models.line_reader import LineReader, Odds, Reading
 
 # The odds that the reader must give, fitted on the sentences held back in training/ledger. A part needs less, since
 # its whole note has already been taken for a matter.
-_MATTER, _PART, _SEVERAL = 0.6, 0.03, 0.5
+_MATTER, _PART, _SEVERAL = 0.4, 0.03, 0.5
 # A line that names the matter's object needs less to settle it than one that does not. A false "continues" reopens a
 # settled matter, so it needs most.
 _SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.7, 0.95

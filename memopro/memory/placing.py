@@ -1,4 +1,4 @@
-"""Where a matter can be acted on. The reader tells an errand from a chore, and the embedder knows what is sold where."""
+"""Where a matter can be acted on. The reader tells errands from chores, and the embedder knows what is sold where."""
 
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,8 @@ from memopro.models.embedder import Embedder
 from memopro.models.line_reader import HEADS, Odds
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
-_LIKELY = 0.22  # two places share the odds; fitted on the sentences held back in training/ledger
+# How likely a matter must be to have a place at all, and how much of that one place needs. Two may share it.
+_ERRAND, _SHARE = 0.5, 0.27
 
 
 def log_odds(odds: Odds) -> NDArray[np.float32]:
@@ -28,7 +29,9 @@ class Placer:
         if fitted["embedder"] == self._embedder.settings.name:
             scores = fitted["trust"] * scores + fitted["weights"] @ self._embedder.passages([text])[0] + fitted["bias"]
         shares = np.exp(scores) / np.exp(scores).sum()
-        return tuple(HEADS["place"][n] for n in np.argsort(-shares) if n and shares[n] >= _LIKELY)
+        errand = 1 - shares[0]
+        likely = [n for n in np.argsort(-shares) if n and shares[n] >= _SHARE * errand]
+        return tuple(HEADS["place"][n] for n in likely) if errand >= _ERRAND else ()
 
     @cached_property
     def _fitted(self) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from training.ledger.sentences import Sentences
 ANY_MATTER = HEADS["kind"][1:]
 # The stories teach only some of the heads, so an epoch takes this share of them.
 STORY_SHARE = 0.4
+# The stories do not label places, but matters of these kinds nearly always have none.
+AT_HOME = ("fault", "lesson", "rule", "promise")
 _UNTIDY = 0.15  # the share of lines that lose their capitals and full stop
 
 
@@ -30,7 +32,7 @@ class Example:
 
 def examples(sentences: Sentences, embedder: Embedder, rng: random.Random, varied: bool = True) -> list[Example]:
     """One epoch's examples. The negatives and the variations are drawn anew for each."""
-    told = _as_records(sentences, rng)
+    told = as_records(sentences, rng)
     records = sentences.records + rng.sample(told, int(STORY_SHARE * len(told)))
     records += [Record(one.own, (one,)) for record in sentences.records if record.note.parts for one in record.matters]
     paired = list(sentences.records)
@@ -52,9 +54,9 @@ def examples(sentences: Sentences, embedder: Embedder, rng: random.Random, varie
     return made
 
 
-def _as_records(sentences: Sentences, rng: random.Random) -> list[Record]:
+def as_records(sentences: Sentences, rng: random.Random) -> list[Record]:
     def matter(note: Marked, kind: str) -> Record:
-        return Record(note, (Labelled(note, kind, tuple(note.cues), None),))
+        return Record(note, (Labelled(note, kind, tuple(note.cues), () if kind in AT_HOME else None),))
 
     things = sentences.things
     quiet = [line.text for line in sentences.quiet] + [narration(things, rng) for _ in sentences.stories[::2]]
@@ -76,14 +78,18 @@ def _run_together(sentences: Sentences, matters: Sequence[Labelled], rng: random
     quiet = [line.text for line in sentences.quiet] + [story.aside for story in sentences.stories]
     for _ in range(len(short) // 8):
         yield variations.joined(short, rng)
-    for n in range(len(matters) // 20):
+    # Two sentences about one matter are still one.
+    for story in rng.sample(sentences.stories, len(sentences.stories) // 10):
+        note = Marked(f"{story.note.text.rstrip('.')}. {story.ongoing}", story.note.spans)
+        yield Record(note, (Labelled(note, story.kind, tuple(note.cues), None),))
+    for n in range(len(matters) // 25):
         yield variations.buried(rng.choice(matters) if n % 3 else None, quiet, rng)
 
 
 def _lines(record: Record) -> Iterator[Example]:
     note, matters = record.note, record.matters
     # "Take rice off my list" is labelled done, and so counts as a statement: it has to be kept.
-    act = {"act": (record.why if record.why in HEADS["act"] else "statement",)}
+    act: dict[str, tuple[str, ...]] = {"act": (record.why if record.why in HEADS["act"] else "statement",)}
     if not matters:
         yield Example(note.text, {"kind": ("none",)} | act)
         return

@@ -12,10 +12,11 @@ from memopro.config import Config
 from memopro.memory.placing import WEIGHTS, log_odds
 from memopro.models.line_reader import HEADS
 from training.ledger import variations
+from training.ledger.examples import as_records
 from training.ledger.records import Labelled
 from training.ledger.sentences import load
 
-PENALTY = 0.01  # on the squared weights, against the summed loss
+PENALTY = 0.03  # on the squared weights, against the summed loss
 
 
 def features(assembly: Assembly, matters: Sequence[Labelled]) -> tuple[Any, Any, Any]:
@@ -45,9 +46,11 @@ def solve(odds: Any, vectors: Any, shares: Any, penalty: float = PENALTY) -> dic
 
 
 def labelled(held_back: bool) -> list[Labelled]:
-    records, rng = load(held_back).records, random.Random(1)
+    sentences, rng = load(held_back), random.Random(1)
+    records = sentences.records
     if not held_back:
         records = [*records, *variations.errands(rng), *variations.at_places(records, rng)]
+        records += [one for one in as_records(sentences, rng) if one.matters and one.matters[0].places == ()][::2]
     return [matter for record in records for matter in record.matters]
 
 

@@ -4,6 +4,7 @@ import argparse
 import math
 import random
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ from memopro.models.hub import fetch
 from memopro.models.line_reader import HEADS, LAYERS, MAX_TOKENS, WEIGHTS, load_encoder
 from memopro.models.line_reader_layers import states_of
 from training.ledger.examples import Example, examples
-from training.ledger.sentences import load
+from training.ledger.records import read_records
+from training.ledger.sentences import Sentences, load
 
 # Rank and layers are as many as keep the weights at a megabyte and a half.
 RANK, FIRST_LAYER = 16, 3
@@ -124,7 +126,12 @@ class Learner:
         path.chmod(0o644)
 
 
-def fit(epochs: int, start: Path | None, out: Path, rate: float, seed: int) -> None:
+def _with_stress(sentences: Sentences, new: list[Path], rng: random.Random) -> Sentences:
+    fresh = set(read_records(new))
+    return replace(sentences, records=[r for r in sentences.records if not new or r in fresh or rng.random() < REVISED])
+
+
+def fit(epochs: int, start: Path | None, out: Path, rate: float, seed: int, new: list[Path]) -> None:
     config, rng = Config.load(), random.Random(seed)
     torch.manual_seed(seed)
     learner, embedder = Learner(config), Embedder(config.memory.embedder)
@@ -136,7 +143,7 @@ def fit(epochs: int, start: Path | None, out: Path, rate: float, seed: int) -> N
     optimiser = torch.optim.AdamW([{"params": update}, {"params": learner.heads.parameters()}])
     last_loss: dict[object, float] = {}
     for epoch in range(epochs):
-        items = examples(load(held_back=False), embedder, rng)
+        items = examples(_with_stress(load(held_back=False), new, rng), embedder, rng)
         batches = learner.batches([e for e in items if last_loss.get(e.input, 1) > LEARNT or rng.random() < REVISED])
         for step, batch in enumerate(rng.sample(batches, len(batches))):
             done = (epoch + (step + 0.5) / len(batches)) / epochs
@@ -163,4 +170,5 @@ if __name__ == "__main__":
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     parser.add_argument("--rate", type=float, default=LEARNING_RATE)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--new", nargs="*", type=Path, default=[], help="take these notes, and a third of the others")
     fit(**vars(parser.parse_args()))

@@ -80,7 +80,9 @@ def concerns(
             yield note, rng.choice(others or seen), "yes"
         if others and cues and rng.random() < 0.15:
             yield note, cues[0], "yes"
-        if backstory:
+        if len(cues) > 1:  # the cue head may find only one of them
+            yield note, rng.choice(cues), "yes"
+        if backstory and rng.random() < 0.7:
             yield note, rng.choice(backstory), "no"
         heads = {word for name in seen + cues for word in stems(name)[-1:]}
         near = [names[m] for m in np.argsort(-row)[:25] if not heads & set(stems(names[m])[-1:])]
