@@ -36,7 +36,8 @@ def conversation(
     fetch_all([model])
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:
         toolbox = Toolbox([*own.equipped(), *served] if settings.tools else [], rules, confirm, settings.tool_timeout_s)
-        parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.persona(notebook.memory))
+        persona = assembly.persona(notebook.memory)
+        parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.reader, persona)
         answerer = assembly.answerer(notebook.memory, recollection.own)
         with closing(Conversation(assembly.chat(model), bool(model.url), answerer, _question_in, *parts)) as talk:
             yield talk

@@ -20,6 +20,7 @@ from memopro.memory.loops import Loop
 from memopro.memory.persona import Persona
 from memopro.memory.threads import closed_since, open_ids
 from memopro.memory.words import stems, words
+from memopro.models.line_reader import LineReader
 from memopro.models.tools import Remark, ToolModel
 from memopro.notebook.changes import Sources
 from memopro.notebook.dream import refresh_wiki
@@ -63,6 +64,7 @@ class Conversation:
         own: OwnTools,
         toolbox: Toolbox,
         settings: AssistantSettings,
+        reader: LineReader,
         persona: Persona | None = None,
     ) -> None:
         self._model, self._is_capable, self._recollection, self._sources = model, is_capable, recollection, sources
@@ -75,6 +77,7 @@ class Conversation:
             "has_tools": bool(toolbox.tools),
         }
         self._system = prompt("system", today=date.today(), **values)
+        self._reader = reader
         self._persona, self._answerer, self._question_in = persona, answerer, question_in
         self._remarks: list[Remark] = []
         self._task: list[str] = []
@@ -178,7 +181,7 @@ class Conversation:
     def _keep(self, message: str, were_open: set[str], aside: Aside | None) -> list[Loop]:
         scope = self._recollection.scope
         try:
-            kept = [] if self._own.wrote else worth_keeping(message, aside)
+            kept = [] if self._own.wrote else worth_keeping(message, aside, self._reader)
             for sentence in kept:
                 log.info("Kept in %s: %s", self._notebook.write(sentence, scope, "conversations"), sentence)
             for one in {Scope(), scope} if kept or self._own.wrote else ():
