@@ -38,7 +38,7 @@ perceiver:
   spotter:
     name: google/siglip2-base-patch16-224
     quantize: true
-  # Standard deviations above everyday things. Lower sees more, and mistakes more.
+  # The strength that a cue needs, in a list of six. Lower sees more, and mistakes more.
   threshold: 3.3
   reuse: true # a picture that has not changed is not looked at again
 
@@ -63,7 +63,7 @@ generator:
   kind: two-part # `model` decides from the frame and `writer` words it; or vlm: `model` does both
   model: main
   writer: writer
-  threshold: 0.75 # how sure the two-part generator must be to speak
+  threshold: 0.75 # how sure the two-part generator must be of what the spotter and the ledger have not settled
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
   adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also does the wording

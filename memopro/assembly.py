@@ -149,7 +149,7 @@ class Assembly:
         settings = self.config.proposals
         checks = Checks(settings, memory, record or Record(None)) if settings.checks else NoChecks()
         retriever = self.retriever(memory)
-        perceiver = self._perceiver(partial(_cues, memory, checks), partial(_resting_cues, memory, checks))
+        perceiver = self._perceiver(memory, checks)
         return Agent(perceiver, retriever, self.gate(memory, today), self._generator(memory, today, writer), checks)
 
     def writer(self, memory: Memory) -> Writer | None:
@@ -213,11 +213,13 @@ class Assembly:
             Replies(store, self.chats[settings.model], model.adapter or model.name, self._at_once(model))
         )
 
-    def _perceiver(self, cues: Callable[[], list[str]], resting: Callable[[], dict[str, str]]) -> Perceiver:
+    def _perceiver(self, memory: Memory, checks: NoChecks) -> Perceiver:
         settings = self.config.perceiver
         if settings.kind == "vlm":
             return VlmPerceiver(self.chats[settings.model], settings.reuse)
-        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse, resting)
+        cues, places = partial(_cues, memory, checks), partial(_places, memory, checks)
+        resting = partial(_resting_cues, memory, checks)
+        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse, resting, places)
 
     def _generator(self, memory: Memory, today: Today, writer: Writer | None) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])
@@ -242,9 +244,15 @@ def keeping_up(notebook: Notebook) -> Chore:
 
 
 def _resting_cues(memory: Memory, checks: NoChecks) -> dict[str, str]:
-    return {cue: why.reason for loop, why in checks.resting(memory.loops()).items() for cue in loop.cues}
+    resting = checks.resting(memory.loops())
+    return {name: why.reason for loop, why in resting.items() for name in (*loop.cues, *loop.places)}
 
 
 def _cues(memory: Memory, checks: NoChecks) -> list[str]:
     resting = checks.resting(loops := memory.loops())
     return watch_list([loop for loop in loops if loop not in resting])
+
+
+def _places(memory: Memory, checks: NoChecks) -> list[str]:
+    resting = checks.resting(loops := memory.loops())
+    return list(dict.fromkeys(at for loop in loops if loop.is_open and loop not in resting for at in loop.places))

@@ -67,6 +67,8 @@ class TwoPartGenerator:
     def decide(self, view: View, sight: Sight, evidence: Evidence | None, said: Sequence[Reminder]) -> Draft:
         if evidence is None:
             return _NO_EVIDENCE
+        if _is_settled(sight, evidence, said):
+            return Draft(self._words(evidence), f"The spotter is sure of the {evidence.object}.")
         frame, note = view.frames[-1], evidence.entries[0].text
         looking = render(PROMPTS / "confirm.txt", [frame.image], object=evidence.object)
         if (visible := self._yes(looking)) < _ABSENT:
@@ -78,10 +80,21 @@ class TwoPartGenerator:
         why = f"sure that it should speak of the {evidence.object} (in view {visible:.0%}, timely {timely:.0%})."
         if sure < self._threshold:
             return Draft(None, f"The generator was only {sure:.0%} {why}")
-        words = self._writer.word(evidence.topic or evidence.object, evidence.entries[0])
-        return Draft(words, f"The generator was {sure:.0%} {why}")
+        return Draft(self._words(evidence), f"The generator was {sure:.0%} {why}")
+
+    def _words(self, evidence: Evidence) -> str:
+        return self._writer.word(evidence.topic or evidence.object, evidence.entries[0])
 
     def _yes(self, messages: Sequence[Message]) -> float:
         reply = self._model.reply(messages, grammar.YES_OR_NO)
         confidence = min(reply.confidence, 0.999)  # a server with no log-probabilities is always certain
         return confidence if reply.text == "Yes" else 1 - confidence
+
+
+def _is_settled(sight: Sight, evidence: Evidence, said: Sequence[Reminder]) -> bool:
+    """Whether the spotter named its object, the ledger chose it, and it is unsaid.
+
+    The small VLM has nothing to add then: it tells the spotter's mistakes from its finds with an AUC of 0.57.
+    """
+    is_said = any(one.evidence and evidence.entries[0] in one.evidence.entries for one in said)
+    return evidence.object in sight.margins and evidence.topic is not None and not is_said

@@ -1,49 +1,49 @@
-"""Looks only for the watch list: a cheap glance at every frame, and a close look where the glance is in doubt.
+"""Looks only for the watch list, gathers what it sees over time, and looks closely before it names anything.
 
-The constants were fitted on 13 first-person clips, with 34 objects that are there and 45 names of ones that are not.
+The constants here and in likeness, tally and whereabouts were chosen on five recordings, 20 minutes in all, with 83
+names of things. docs/watching.md gives the figures on others.
 """
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL.Image import Image
+from scipy.special import logit
 
+from memopro.agent.likeness import Likeness, Shift, caption, listed
 from memopro.agent.sight import Sight
+from memopro.agent.tally import Tally
+from memopro.agent.whereabouts import Whereabouts, is_only_a_place
 from memopro.models.embedder import Vectors
 from memopro.models.image_text import ImageText
-from memopro.models.regions import WHOLE, Box, grid
+from memopro.models.regions import WHOLE, Box, around, grid
 from memopro.video.change import Stillness
 from memopro.video.frames import View
+from memopro.video.samplers import WINDOW_STRIDE_SECONDS
 
-_EVERYDAY = Path(__file__).with_name("everyday_things.txt")
 _TRACED_SCORES, _NAMED_AT_REST = 8, 3
 _MOST_THINGS, _STANDS_OUT = 6, 3.8
 
-# Half the patches find as many objects, if small regions are scored: about 30 of 34, where the whole alone finds 20.
-_GLANCE_SCALE = 5 / 7
-_GLANCE = (WHOLE, *grid(0.4, 3), *grid(0.3, 4))
-_CLOSE, _CLOSE_SIDE = (WHOLE, *grid(4 / 7, 3)), 0.55
-# A glance this far under the threshold earns a close look, and one this far over needs none.
-_DOUBT_BELOW, _DOUBT_ABOVE = 0.6, 2.0
-# The threshold is for a list of this length. A longer one has more chances to be wrong, and so must be surer.
+# Squares of 9, 6, 4 and 3 of the model's 14 patches. The small ones find the most.
+REGIONS = (WHOLE, *grid(9 / 14, 2), *grid(6 / 14, 3), *grid(4 / 14, 6), *grid(3 / 14, 7))
+_COARSE = (WHOLE, *grid(0.4, 3), *grid(0.3, 4))
+_CLOSE_SIDE, _CLOSE_SCALE, _CLOSE_LOOKS, _CLOSE_EVERY_S = 0.36, 5 / 7, 2, 4
+MEMORY_S = 4.0
+# A strength this far under the threshold earns a close look, and one this far over needs none.
+_DOUBT_BELOW, _DOUBT_ABOVE = 0.5, 1.5
+_STILL_THERE = 3.0  # the newest look must show it, however strong the earlier ones
+# The threshold is for a list of this length. Twice the cues have twice the chances to be wrong, and this rise halves
+# each one's, so that the rate of false reminders stays the same.
 _USUAL_CUES, _PER_DOUBLING = 6, 0.2
-# A look-alike is given a rest, which doubles each time that it fails, unless it becomes this much clearer.
-_LONGEST_REST_S, _CLEARER = 16, 0.4
-
-
-@dataclass(frozen=True)
-class _Rest:
-    until: float
-    length: float
-    glance: float
+_OUT_OF_PLACE = 0.15  # mild, since a thing in the wrong room is often the very matter
+_EVEN_ODDS = 3.3  # the strength of a place that is as likely as not
+_WAITS_S = 300  # a thing that was named, but did not get its turn, needs only one look when it comes back
+_BLIND_S = 30  # after so long without a look, the wearer may be anywhere
 
 
 class Spotter:
-    """A raw score means little, so each is measured in standard deviations above everyday things."""
+    """One serves one video."""
 
     def __init__(
         self,
@@ -52,78 +52,118 @@ class Spotter:
         threshold: float,
         reuse: bool = True,
         resting: Callable[[], Mapping[str, str]] = dict,
+        places: Callable[[], Sequence[str]] = list,
+        shift: Shift | None = None,
+        memory_s: float = MEMORY_S,
     ) -> None:
-        """`resting` gives the cues that are off the list for now, and why."""
-        self._model, self._watch_list, self._threshold, self._resting = model, watch_list, threshold, resting
-        self._everyday = [_caption(name) for name in _EVERYDAY.read_text("utf-8").splitlines()]
+        """`resting` gives the cues that are off the list for now, and why; `places`, those where a matter waits."""
+        self._model, self._watch_list, self._threshold = model, watch_list, threshold
+        self._resting, self._places, self._memory_s = resting, places, memory_s
+        self._likeness, self._whereabouts = Likeness(model, shift), Whereabouts(model)
         self._stillness = Stillness() if reuse else None
         self._looks: dict[Box, Vectors] = {}
-        self._rests: dict[str, _Rest] = {}
+        self._tallies: dict[str, Tally] = {}
+        self._t = -math.inf
 
     def name_objects(self, view: View) -> Sight:
-        """Only the newest frame: a window's others would double the cost, for about one more object in 34."""
-        if not (cues := self._watch_list()):
-            whys = [f"the {cue} ({why})" for cue, why in list(self._resting().items())[:_NAMED_AT_REST]]
+        wanted, places, resting = self._watch_list(), self._places(), self._resting()
+        if not (wanted or places):
+            whys = [f"the {cue} ({why})" for cue, why in list(resting.items())[:_NAMED_AT_REST]]
             return Sight(why=f"It is not looking for {', '.join(whys)}" if whys else "There is nothing to look for.")
-        image = view.frames[-1].image
-        if not (self._stillness and self._stillness.holds(image)):
-            self._looks.clear()
-        glance = self._scores(self._look(image, WHOLE), cues)
-        scores = dict(zip(cues, glance.max(0).tolist(), strict=True))
-        bar = self._threshold + long_list_rise(len(cues))
-        seen = [cue for cue in cues if scores[cue] >= bar + _DOUBT_ABOVE]
-        if doubtful := [cue for cue in cues if cue not in seen and self._is_doubtful(cue, scores[cue], bar, view.t)]:
-            places = {cue: _GLANCE[glance[:, cues.index(cue)].argmax()] for cue in doubtful}
-            for cue, close in self._close_scores(image, places, max(doubtful, key=scores.__getitem__)).items():
-                self._note(cue, scores[cue], close >= bar, view.t)
-                scores[cue] = close
-                seen += [cue] * (close >= bar)
-        ranked = sorted(cues, key=lambda cue: -scores[cue])
-        margins = {cue: scores[cue] - bar for cue in ranked if cue in seen}
-        traced = {cue: round(scores[cue], 2) for cue in ranked[:_TRACED_SCORES]}
-        nearest = dict(zip(cues, glance.max(0).tolist(), strict=True))
-        return Sight(tuple(margins), traced, margins, None if seen else self._why_not(image, nearest, bar))
+        # Resting cues cost next to nothing, and tell why a moment is quiet.
+        followed = [cue for cue in dict.fromkeys([*wanted, *resting]) if not is_only_a_place(cue)]
+        self._tallies = {cue: self._tallies.get(cue) or Tally() for cue in followed}
+        things = {cue: self._tallies[cue] for cue in wanted if cue in self._tallies}
+        bar = self._threshold + long_list_rise(len(things))
+        self._take_in(view, places)
+        self._look_closely(view, things, bar)
+        margins = {cue: self._margin(tally, bar) for cue, tally in self._tallies.items()}
+        seen = [cue for cue, tally in things.items() if margins[cue] >= 0 and self._is_settled(tally, bar)]
+        seen.sort(key=lambda cue: -things[cue].prominence)
+        for cue in seen:
+            things[cue].named_at = view.t
+        where = {cue: things[cue].where for cue in seen}
+        # A place comes last, since it will still be there when the things have had their turn.
+        here = self._here([*places, *wanted, *resting])
+        margins |= {name: max(margin, margins.get(name, margin)) for name, margin in here.items()}
+        seen += [name for name in here if here[name] >= 0 and name not in seen and name in (*places, *wanted)]
+        strengths = {cue: round(tally.strength(view.t), 2) for cue, tally in things.items()}
+        traced = dict(sorted(strengths.items(), key=lambda item: -item[1])[:_TRACED_SCORES])
+        why = None if seen else _why_not(margins, [*places, *wanted], resting)
+        return Sight(tuple(seen), traced, margins, why, self._whereabouts.place, where)
 
-    def _why_not(self, image: Image, glanced: dict[str, float], bar: float) -> str | None:
-        """Scoring the resting cues against a glance that has been taken costs next to nothing."""
-        if resting := {cue: why for cue, why in self._resting().items() if cue not in glanced}:
-            scores = self._scores(self._look(image, WHOLE), list(resting)).max(0)
-            glanced = glanced | dict(zip(resting, scores.tolist(), strict=True))
-        if glanced[cue := max(glanced, key=glanced.__getitem__)] < bar - _DOUBT_BELOW:
-            return None
-        if cue in resting:
-            return f"The {cue} may be in view. {resting[cue]}"
-        return f"The {cue} was seen too faintly to speak of."
+    def _take_in(self, view: View, places: Sequence[str]) -> None:
+        """Each second's frame, once. Another frame tells more than any second look at the same one."""
+        missed = view.t - self._t
+        if not 0 <= missed <= _BLIND_S:
+            self._whereabouts.forget()
+        if not 0 <= missed <= 2 * MEMORY_S:
+            missed = 1
+            for tally in self._tallies.values():
+                tally.lose_sight()
+        frames = view.frames[-min(max(1, round(missed)), WINDOW_STRIDE_SECONDS) :]
+        for frame in frames:
+            if not (self._stillness and self._stillness.holds(frame.image)):
+                self._looks.clear()
+            # A look stands for the frames that a slow machine dropped, but only for so many.
+            self._glance(self._look(frame.image, WHOLE), min(missed / len(frames), WINDOW_STRIDE_SECONDS), places)
+        self._t = view.t
 
-    def _close_scores(self, image: Image, places: dict[str, Box], likeliest: str) -> dict[str, float]:
-        """One close look a decision, so that no watch list makes it slow. It serves every cue that it takes in."""
-        box = _around(places[likeliest])
-        inside = [cue for cue, place in places.items() if _holds(box, place)]
-        return dict(zip(inside, self._scores(self._look(image, box), inside).max(0).tolist(), strict=True))
+    def _glance(self, regions: Vectors, seconds: float, places: Sequence[str]) -> None:
+        self._whereabouts.look(regions[0], seconds, places)
+        if not (cues := list(self._tallies)):
+            return
+        match = self._likeness.match(regions, cues)
+        strangeness = self._whereabouts.strangeness(self._likeness.vectors(cues), self._likeness.rivals)
+        scores = match.best() - _OUT_OF_PLACE * strangeness
+        typical, sizes = np.median(match.deviations, 0), (match.scores >= _STILL_THERE).mean(0)
+        for n, (tally, best) in enumerate(zip(self._tallies.values(), match.scores.argmax(0), strict=True)):
+            tally.add(float(scores[n]), float(typical[n]), REGIONS[best], float(sizes[n]), seconds, self._memory_s)
+
+    def _look_closely(self, view: View, things: Mapping[str, Tally], bar: float) -> None:
+        """At a few crops a decision, so that no watch list makes it slow. The longest unexamined goes first."""
+        doubtful = [
+            (tally.looked_closely_at, -tally.glanced, cue)
+            for cue, tally in things.items()
+            if tally.latest >= _STILL_THERE
+            and bar - _DOUBT_BELOW <= tally.glanced < bar + _DOUBT_ABOVE
+            and view.t - tally.looked_closely_at >= _CLOSE_EVERY_S
+        ]
+        for *_, cue in sorted(doubtful)[:_CLOSE_LOOKS]:
+            regions = self._look(view.frames[-1].image, around(things[cue].where, _CLOSE_SIDE))
+            things[cue].add_close(float(self._likeness.match(regions, [cue]).best()[0]), view.t)
 
     def _look(self, image: Image, box: Box) -> Vectors:
         if box not in self._looks:
             if box == WHOLE:
-                self._looks[box] = self._model.regions(image, _GLANCE, _GLANCE_SCALE)
+                self._looks[box] = self._model.regions(image, REGIONS)
             else:
                 left, top, right, bottom = (round(e * n) for e, n in zip(box, image.size * 2, strict=True))
-                self._looks[box] = self._model.regions(image.crop((left, top, right, bottom)), _CLOSE)
+                self._looks[box] = self._model.regions(image.crop((left, top, right, bottom)), REGIONS, _CLOSE_SCALE)
         return self._looks[box]
 
-    def _scores(self, regions: Vectors, cues: Sequence[str]) -> NDArray[np.float32]:
-        everyday = regions @ self._model.fixed_texts(self._everyday).T
-        wanted = regions @ self._model.texts([_caption(cue) for cue in cues]).T
-        return (wanted - everyday.mean(1, keepdims=True)) / everyday.std(1, keepdims=True)
+    def _margin(self, tally: Tally, bar: float) -> float:
+        if tally.latest < _STILL_THERE:
+            return -math.inf
+        is_waiting = self._t - tally.named_at <= _WAITS_S
+        return max(tally.strength(self._t), tally.latest if is_waiting else -math.inf) - bar
 
-    def _is_doubtful(self, cue: str, glance: float, bar: float, t: float) -> bool:
-        rest = self._rests.get(cue)
-        return glance >= bar - _DOUBT_BELOW and (not rest or t >= rest.until or glance >= rest.glance + _CLEARER)
+    def _is_settled(self, tally: Tally, bar: float) -> bool:
+        """Whether it has had its close look, or needs none."""
+        return tally.glanced >= bar + _DOUBT_ABOVE or self._t - max(tally.looked_closely_at, tally.named_at) <= _WAITS_S
 
-    def _note(self, cue: str, glance: float, confirmed: bool, t: float) -> None:
-        last = self._rests.pop(cue, None)
-        if not confirmed:
-            length = min(2 * last.length, _LONGEST_REST_S) if last and t < last.until + _LONGEST_REST_S else 2
-            self._rests[cue] = _Rest(t + length, length, glance)
+    def _here(self, names: Sequence[str]) -> dict[str, float]:
+        """The margin of each name for the place where the wearer is."""
+        margin = _EVEN_ODDS + float(logit(min(self._whereabouts.belief, 0.999))) - self._threshold
+        return {name: margin for name in names if self._whereabouts.is_at(name)}
+
+
+def _why_not(margins: Mapping[str, float], wanted: Sequence[str], resting: Mapping[str, str]) -> str | None:
+    if not margins or margins[cue := max(margins, key=margins.__getitem__)] < -2 * _DOUBT_BELOW:
+        return None
+    if cue not in wanted:
+        return f"The {cue} may be in view. {resting[cue]}"
+    return f"The {cue} was seen too faintly to speak of."
 
 
 def long_list_rise(cues: int) -> float:
@@ -132,21 +172,7 @@ def long_list_rise(cues: int) -> float:
 
 def everyday_things(model: ImageText, image: Image) -> list[str]:
     """The everyday things that stand out in a picture, the clearest first."""
-    names = _EVERYDAY.read_text("utf-8").splitlines()
-    cosines = model.regions(image, _GLANCE) @ model.fixed_texts([_caption(name) for name in names]).T
+    names = listed("everyday_things.txt")
+    cosines = model.regions(image, _COARSE) @ model.fixed_texts([caption(name) for name in names]).T
     scores = ((cosines - cosines.mean(1, keepdims=True)) / cosines.std(1, keepdims=True)).max(0)
     return [names[n] for n in np.argsort(-scores)[:_MOST_THINGS] if scores[n] >= _STANDS_OUT]
-
-
-def _caption(name: str) -> str:
-    return f"a photo of a {name}."
-
-
-def _around(box: Box) -> Box:
-    left, top = (min(max(0.0, (box[n] + box[n + 2] - _CLOSE_SIDE) / 2), 1 - _CLOSE_SIDE) for n in (0, 1))
-    return left, top, left + _CLOSE_SIDE, top + _CLOSE_SIDE
-
-
-def _holds(box: Box, other: Box) -> bool:
-    """Whether the other's middle is in the box."""
-    return all(box[n] <= (other[n] + other[n + 2]) / 2 <= box[n + 2] for n in (0, 1))

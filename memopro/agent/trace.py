@@ -4,8 +4,10 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from math import inf
 from typing import Any
 
+from memopro.agent.sight import Sight
 from memopro.agent.step import Decision
 from memopro.config import Config
 from memopro.errors import MemoproError
@@ -32,6 +34,7 @@ class Trace:
         self.made = self.failed = 0
         self.first_failure: dict[str, Any] | None = None
         self.live: Live | None = None
+        self._config = config
         self._head = {
             "format": "memopro.trace",
             "version": FORMAT,
@@ -52,7 +55,7 @@ class Trace:
         self.status = "complete"
 
     def add(self, decision: Decision) -> None:
-        record = _record(decision)
+        record = _record(decision) | {"sensitivity_needed": self._needed(decision.sight)}
         if self.live:
             record["delay"] = round(self.live.now() - decision.view.t, 2)
         self.decisions.append(record)
@@ -61,6 +64,15 @@ class Trace:
             self.failed, self.first_failure = self.failed + 1, self.first_failure or record
         if decision.reminder:
             self.fires.append({"t": decision.reminder.t, "answer": decision.reminder.text})
+
+    def _needed(self, sight: Sight) -> dict[str, float]:
+        """For each open loop, the least sensitivity at which it would be noticed now, if any would do."""
+        needed = {}
+        for loop in self.loops if sight.margins else ():
+            margin = max((sight.margins.get(name, -inf) for name in (*loop.cues, *loop.places)), default=-inf)
+            if loop.is_open and (sensitivity := self._config.sensitivity_for(margin)) <= 1:
+                needed[loop.id] = round(max(sensitivity, 0.0), 3)
+        return needed
 
     def to_json(self) -> dict[str, Any]:
         state: dict[str, Any] = {
@@ -84,6 +96,8 @@ def _record(decision: Decision) -> dict[str, Any]:
         "outcome": "failed" if decision.error else "spoke" if decision.reminder else "silent",
         "why": _why(decision),
         "objects": list(decision.sight.objects),
+        "place": decision.sight.place,
+        "boxes": {name: [round(edge, 3) for edge in box] for name, box in decision.sight.boxes.items()},
         "scores": dict(decision.sight.scores),
         "loops": list(dict.fromkeys(lead.loop.id for lead in recall.leads)),
         "hits": [{"id": hit.entry.id, "text": hit.entry.text, "score": round(hit.score, 3)} for hit in recall.hits],

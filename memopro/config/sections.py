@@ -184,6 +184,10 @@ class Config(Section):
     def spotting_threshold(self) -> float:
         return self.perceiver.threshold - _SPOTTING_RANGE * (self.sensitivity - 0.5)
 
+    def sensitivity_for(self, margin: float) -> float:
+        """The one at which a sighting with this margin would just reach the threshold."""
+        return self.sensitivity - margin / _SPOTTING_RANGE
+
     @property
     def speaking_threshold(self) -> float:
         return self.generator.threshold - _SPEAKING_RANGE * (self.sensitivity - 0.5)

@@ -20,6 +20,9 @@ from memopro.models.journal import digest, kept
 from memopro.models.meter import count_call
 from memopro.models.regions import Box, pooled
 
+LOGIT_SCALE = 112.0
+"""SigLIP turns a cosine into a logit by a learnt factor, which is near this for each of its base models."""
+
 
 class ImageText:
     def __init__(self, settings: ModelSettings) -> None:

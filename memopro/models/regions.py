@@ -17,6 +17,13 @@ def grid(side: float, across: int) -> tuple[Box, ...]:
     return tuple((x, y, x + side, y + side) for y, x in product(starts, starts))
 
 
+def around(box: Box, side: float) -> Box:
+    """A square with the same middle, at least this large, moved to lie inside the picture."""
+    side = max(side, box[2] - box[0])
+    left, top = (min(max(0.0, (box[n] + box[n + 2] - side) / 2), 1 - side) for n in (0, 1))
+    return left, top, left + side, top + side
+
+
 def pooled(head: Any, patches: Any, boxes: tuple[Box, ...]) -> Any:
     """One vector for each box, from the states of one picture's patches."""
     import torch

@@ -9,14 +9,16 @@ from memopro.config.sections import ProposalSettings
 from memopro.memory.entry import Entry
 from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
-from memopro.memory.retrievers import Recall
+from memopro.memory.retrievers import Lead, Recall
 from memopro.models.embedder import Vectors
 from memopro.proposals import history, rate
 from memopro.proposals.drafts import Evidence, Refusal, Reminder
-from memopro.proposals.proposal import Cited, Origin, Proposal, mark
+from memopro.proposals.due import due_date
+from memopro.proposals.proposal import Cited, Origin, Proposal, local, mark
 from memopro.proposals.record import Record
 from memopro.proposals.support import unsupported
 
+_PRESSING_DAYS = 7
 _GONE = Refusal("worth", "Its note is no longer in the memory.")
 
 
@@ -75,10 +77,15 @@ class Checks(NoChecks):
                 refusals.append(refusal)
             leads += [] if refusal else [lead]
         # A loop that the generator keeps declining must not hold up the others in view.
-        leads.sort(key=lambda lead: self._offered[lead.loop.id])
+        # Then a deadline that is near goes first, and otherwise the perceiver's order holds.
+        leads.sort(key=lambda lead: (self._offered[lead.loop.id], self._days_left(lead)))
         hits = tuple(hit for hit in recall.hits if not self._rest([hit.entry], [], known, []))
         facts = tuple(fact for fact in recall.facts if not self._rest(fact.sources, [], known, []))
         return replace(recall, leads=tuple(leads), hits=hits, facts=facts), next(iter(refusals), None)
+
+    def _days_left(self, lead: Lead) -> int:
+        due = due_date(lead.loop) if lead.named else None
+        return min((due - local(self._record.clock()).date()).days, _PRESSING_DAYS) if due else _PRESSING_DAYS
 
     def offered(self, evidence: Evidence) -> None:
         self._offered.update(entry.name for entry in evidence.entries)

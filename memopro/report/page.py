@@ -2,7 +2,9 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,13 @@ def page(trace: Mapping[str, Any], thumbnails: Mapping[float, str]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(clock=clock, tone=_tone)
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
-    return template.render(trace=trace, thumbnails=thumbnails)
+    return template.render(trace=trace, thumbnails=thumbnails, stays=_stays(trace["decisions"]))
+
+
+def _stays(decisions: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """The first decision at each place."""
+    placed = (decision for decision in decisions if decision.get("place"))
+    return [next(stay) for _, stay in groupby(placed, itemgetter("place"))]
 
 
 def clock(t: float) -> str:

@@ -1,88 +1,199 @@
+import zlib
+from functools import cache
+
 import numpy as np
+import pytest
 from PIL import Image
 
-from memopro.agent.spotter import Spotter
+from memopro.agent.likeness import Likeness, caption
+from memopro.agent.spotter import REGIONS, Spotter
+from memopro.agent.whereabouts import scene_named
+from memopro.memory.places import PLACES
 from memopro.video.frames import Frame, View
 
+SIZE = 2048
+KITCHEN, SHOP, BLUR = "a kitchen at home", "a supermarket aisle", "a blur"
+MIDDLE, CORNER = (0.5, 0.6), (0.1, 0.1)
+# Cosines, among rivals that scatter by 0.022 about nothing.
+PLAIN, FAIR = 0.19, 0.095
 
-class Redness:
-    """A tap is red. Everyday things score 0 or 0.2, so a region's score is ten times its redness, less one.
 
-    Up close, `close` scales the redness: a look-alike is less like a tap there.
-    """
+@cache
+def vector(text):
+    return np.random.default_rng(zlib.crc32(text.encode())).normal(size=SIZE).astype(np.float32) / SIZE**0.5
+
+
+class World:
+    """Stands in for SigLIP. A picture carries its contents: each thing's name, cosine and position, and the scene."""
 
     def __init__(self, close=1.0):
         self.close, self.glances, self.close_looks = close, 0, 0
 
-    def fixed_texts(self, texts):
-        return np.array([[0, n % 2 * 0.2] for n in range(len(texts))])
-
     def texts(self, texts):
-        return np.array([[float("tap" in text), 0] for text in texts])
+        return np.stack([vector(text) for text in texts])
+
+    fixed_texts = texts
 
     def regions(self, image, boxes, scale=1):
-        self.glances += scale < 1
-        self.close_looks += scale == 1
-        crops = [image.crop([round(e * n) for e, n in zip(box, image.size * 2, strict=True)]) for box in boxes]
-        return np.array([[np.asarray(c)[..., 0].mean() / 255 * (1 if scale < 1 else self.close), 1] for c in crops])
+        self.glances += scale == 1
+        self.close_looks += scale < 1
+        rows = np.tile(vector("background"), (len(boxes), 1))
+        for name, (cosine, (x, y)) in image.info["things"].items():
+            own = vector(caption(name))
+            for row, box in zip(rows, boxes, strict=True):
+                if scale < 1 or (box[0] <= x <= box[2] and box[1] <= y <= box[3] and box[2] - box[0] < 0.5):
+                    row += (cosine * (self.close if scale < 1 else 1) - row @ own) * own / (own @ own)
+        rows[0] += 0.2 * vector(f"a photo of {image.info['scene']}.")
+        return rows
 
 
-def view(t, red=0, green=0):
-    """A patch in the bottom right corner, of a ninth of the picture."""
-    image = Image.new("RGB", (120, 120), (0, green, 0))
-    image.paste((red, 0, 0), (80, 80, 120, 120))
-    return View(t, (Frame(t, image),))
+def frame(t, things, scene=BLUR, shade=None):
+    image = Image.new("L", (32, 24), 40 * (int(t) % 6) if shade is None else shade).convert("RGB")
+    placed = {name: how if isinstance(how, tuple) else (how, MIDDLE) for name, how in things.items()}
+    image.info = {"things": placed, "scene": scene}
+    return Frame(t, image)
 
 
-def spotter(model, cues=("gate", "tap"), **options):
-    return Spotter(model, lambda: list(cues), 3.5, **options)
+def spotter(model=None, cues=("gate", "tap"), **options):
+    return Spotter(model or World(), lambda: list(cues), 3.3, **options)
 
 
-def test_a_small_clear_object_is_found_at_a_glance():
-    model = Redness()
-    assert (spotter(model).name_objects(view(0, 255)).objects, model.close_looks) == (("tap",), 0)
+def watch(eyes, seconds, start=0, **options):
+    return [eyes.name_objects(View(t, (frame(t, things, **options),))) for t, things in enumerate(seconds, start)]
 
 
-def test_a_doubtful_one_gets_a_close_look_which_decides():
-    for close, found in [(1.0, ("tap",)), (0.5, ())]:
-        model = Redness(close)
-        assert (spotter(model).name_objects(view(0, 130)).objects, model.close_looks) == (found, 1)
+def named(eyes, seconds, name="tap", start=0, **options):
+    return [t for t, sight in enumerate(watch(eyes, seconds, start, **options), start) if name in sight.objects]
 
 
-def test_a_look_alike_rests_for_longer_each_time_until_it_looks_clearer():
-    model = Redness(0.5)
-    eyes, looked_at = spotter(model, reuse=False), []
-    for t in range(20):
-        before = model.close_looks
-        eyes.name_objects(view(t, 130 if t < 19 else 150))
-        looked_at += [t] * (model.close_looks - before)
-    assert looked_at == [0, 2, 6, 14, 19]
+def test_a_plain_thing_is_named_at_once_a_fair_one_later_and_a_glimpse_never():
+    assert named(spotter(), [{"tap": PLAIN}] * 2) == [0, 1]
+    assert 1 <= named(spotter(), [{"tap": FAIR}] * 10)[0] <= 5
+    assert named(spotter(), [{}, {"tap": FAIR}, {}, {}, {}, {}, {}] * 4) == []
+
+
+def test_a_thing_that_has_gone_is_not_named_on_its_past_strength():
+    assert named(spotter(), [{"tap": PLAIN}] * 5 + [{}] * 3)[-1] == 4
+
+
+def test_a_rival_name_that_fits_better_keeps_a_look_alike_quiet():
+    assert named(spotter(cues=["urn"]), [{"urn": FAIR}] * 10, "urn")
+    assert not named(spotter(cues=["urn"]), [{"urn": FAIR, "cooking pot": FAIR + 0.04}] * 10, "urn")
+
+
+def test_a_things_other_name_is_no_rival():
+    assert named(spotter(cues=["faucet"]), [{"faucet": FAIR, "tap": FAIR + 0.04}] * 10, "faucet")
+
+
+def test_a_score_does_not_depend_on_the_other_cues():
+    regions, likeness = World().regions(frame(0, {"tap": FAIR}).image, REGIONS), Likeness(World())
+    assert likeness.match(regions, ["tap"]).best()[0] == pytest.approx(
+        likeness.match(regions, ["tap", "urn"]).best()[0], abs=1e-3
+    )
+
+
+def test_a_close_look_can_say_no():
+    seconds = [{"tap": FAIR - 0.005}] * 20
+    assert named(spotter(World(close=1)), seconds)
+    assert not named(spotter(model := World(close=0)), seconds)
+    assert 1 <= model.close_looks <= 5
+
+
+def test_three_hundred_cues_need_more_certainty_and_few_more_looks():
+    model, many = World(), ["tap", *(f"urn {n}" for n in range(300))]
+    assert named(spotter(model, many), [{"tap": FAIR}] * 8)[:1] != named(spotter(), [{"tap": FAIR}] * 8)[:1]
+    watch(spotter(model := World(), many), [dict.fromkeys(many[:9], FAIR + 0.03)] * 3)
+    assert model.glances == 3 and 0 < model.close_looks <= 6
+
+
+def test_a_window_gives_two_looks_and_each_frame_is_looked_at_once():
+    eyes, frames = spotter(model := World()), [frame(t, {}) for t in range(7)]
+    for t in (0, 2, 4, 6):
+        eyes.name_objects(View(t, tuple(frames[max(0, t - 3) : t + 1])))
+    assert model.glances == 7
+
+
+def test_evidence_does_not_outlast_a_gap_in_the_video():
+    eyes = spotter()
+    assert named(eyes, [{"tap": FAIR}] * 10)
+    assert named(eyes, [{"tap": FAIR}], start=1000) == []
+
+
+def test_a_thing_that_waited_for_its_turn_needs_one_look_when_it_comes_back():
+    assert named(spotter(), [{"tap": FAIR}] * 8 + [{}] * 30 + [{"tap": FAIR}])[-1] == 38
+
+
+@pytest.mark.parametrize("cues", [("gate", "tap"), ("tap", "gate")])
+def test_a_thing_in_the_hands_goes_before_a_clearer_one_at_the_edge(cues):
+    sight = watch(spotter(cues=cues), [{"gate": (PLAIN + 0.05, CORNER), "tap": PLAIN}] * 4)[-1]
+    assert sight.objects == ("tap", "gate")
+    assert sight.boxes["gate"][2] < 0.5
+
+
+def test_a_shift_moves_one_cues_evidence():
+    def against_taps(regions, cues):
+        return np.array([[-20.0 * (cue == "tap") for cue in cues]] * len(regions))
+
+    assert watch(spotter(shift=against_taps), [{"tap": PLAIN, "gate": (PLAIN, CORNER)}] * 3)[-1].objects == ("gate",)
 
 
 def test_an_unchanged_picture_is_not_looked_at_again_but_a_new_cue_is_found_in_it():
-    model, cues = Redness(), ["gate"]
-    eyes = Spotter(model, lambda: cues, 3.5)
-    assert eyes.name_objects(view(0, 255)).objects == ()
+    model, cues = World(), ["gate"]
+    eyes = Spotter(model, lambda: cues, 3.3)
+    assert named(eyes, [{"tap": PLAIN}], shade=0) == []
     cues.append("tap")
-    assert (eyes.name_objects(view(1, 255, green=3)).objects, model.glances) == (("tap",), 1)
-    assert (eyes.name_objects(view(2, 0)).objects, model.glances) == ((), 2)
+    assert (named(eyes, [{"tap": PLAIN}], start=1, shade=3), model.glances) == ([1], 1)
 
 
 def test_a_slow_drift_counts_as_a_change():
-    model = Redness()
-    eyes = spotter(model)
+    eyes = spotter(model := World())
     for t in range(6):
-        eyes.name_objects(view(t, green=4 * t))
+        watch(eyes, [{}], t, shade=4 * t)
     assert model.glances == 2
 
 
-def test_a_hundred_cues_need_more_certainty_and_no_more_looks():
-    model = Redness()
-    assert spotter(Redness()).name_objects(view(0, 125)).objects == ("tap",)
-    assert spotter(model, [f"tap {n}" for n in range(100)]).name_objects(view(0, 125)).objects == ()
-    assert (model.glances, model.close_looks) == (1, 1)
-
-
 def test_with_nothing_to_look_for_it_does_not_look():
-    model = Redness()
-    assert (spotter(model, []).name_objects(view(0, 255)).objects, model.glances) == ((), 0)
+    assert (named(spotter(model := World(), []), [{"tap": PLAIN}]), model.glances) == ([], 0)
+
+
+def test_a_quiet_moment_gives_its_true_reason():
+    def why(things, cues=("gate",), **options):
+        return watch(spotter(cues=cues, **options), [things])[0].why
+
+    resting = {"resting": lambda: {"tap": "You rejected this."}}
+    assert why({"tap": FAIR}, ["tap"]) == "The tap was seen too faintly to speak of."
+    assert why({"tap": PLAIN}, **resting) == "The tap may be in view. You rejected this."
+    assert why({}, **resting) is None
+    assert "You rejected this." in why({}, [], **resting)
+
+
+def walk(eyes, scenes):
+    return [eyes.name_objects(View(t, (frame(t, {}, scene),))) for t, scene in enumerate(scenes)]
+
+
+def test_the_place_holds_through_close_ups_and_stray_looks_and_changes_on_arrival():
+    sights = walk(spotter(), [KITCHEN] * 8 + [BLUR] * 10 + [SHOP] * 2 + [KITCHEN] * 4 + [SHOP] * 6)
+    assert sights[0].place is None
+    assert {sight.place for sight in sights[4:24]} == {"kitchen"}
+    assert sights[-1].place == "supermarket"
+
+
+def test_a_place_is_named_only_where_a_matter_waits():
+    sights = walk(spotter(cues=[], places=lambda: ["supermarket"]), [KITCHEN] * 8 + [SHOP] * 8)
+    assert [sight.objects for sight in (sights[7], sights[15])] == [(), ("supermarket",)]
+
+
+@pytest.mark.parametrize(
+    ("options", "scene", "name"),
+    [
+        ({"cues": ["museum"]}, "an art gallery", "museum"),
+        ({"cues": ["grocery store"]}, SHOP, "grocery store"),
+        ({"places": lambda: ["allotment"]}, "a allotment", "allotment"),
+    ],
+)
+def test_a_place_is_known_by_the_wearers_own_name_for_it(options, scene, name):
+    assert walk(spotter(**options), [scene] * 6)[-1].objects == (name,)
+
+
+def test_every_place_that_a_matter_can_have_can_be_seen():
+    assert [scene_named(place) for place in PLACES] == list(PLACES)

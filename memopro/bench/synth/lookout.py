@@ -91,7 +91,7 @@ class Lookout:
         if not self._spots:
             return VlmPerceiver(self._vlm)
         threshold = self._assembly.config.spotting_threshold - long_list_rise(len(self._vocabulary)) - _LENIENCE
-        return Spotter(self._assembly.image_text, lambda: self._vocabulary, threshold, reuse=False)
+        return Spotter(self._assembly.image_text, lambda: self._vocabulary, threshold, reuse=False, memory_s=0)
 
     def _known_as(self, name: str, tracks: dict[str, _Track]) -> str:
         """A VLM calls one thing "banana" now and "ripe bananas" next."""

@@ -12,6 +12,7 @@ export function explain(moment) {
   return [
     el("h2", {}, `${clock(moment.t)} · ${verb(moment)}`),
     moment.text && el("p", { class: "lead" }, moment.text),
+    moment.place && faint(`Place: ${moment.place}`),
     el("h3", {}, "Saw"),
     el("p", {}, moment.objects.join(", ") || "Nothing that it was looking for."),
     looked.length > 0 && faint(`Also looked for: ${looked.join(", ")}`),
