@@ -18,7 +18,7 @@ Shift = Callable[[Vectors, Sequence[str]], Scores]
 
 # Two captions this close name one thing, as "cutting board" and "chopping board" do. "Bowl" and "pot" are at 0.92.
 _SYNONYM = 0.955
-_OFFSET = 1.5  # puts a doubtful sighting near 3.3, which is what `perceiver.threshold` means by one
+_OFFSET = 2.0  # puts a doubtful sighting near 3.3, which is what `perceiver.threshold` means by one
 _BEST_REGIONS = 3  # a thing shows in several overlapping regions, and a fluke in one
 
 

@@ -29,13 +29,13 @@ _MOST_THINGS, _STANDS_OUT = 6, 3.8
 REGIONS = (WHOLE, *grid(9 / 14, 2), *grid(6 / 14, 3), *grid(4 / 14, 6), *grid(3 / 14, 7))
 _COARSE = (WHOLE, *grid(0.4, 3), *grid(0.3, 4))
 _CLOSE_SIDE, _CLOSE_SCALE, _CLOSE_LOOKS, _CLOSE_EVERY_S = 0.36, 5 / 7, 2, 4
-MEMORY_S = 4.0
+_MEMORY_S = 3.0
 # A strength this far under the threshold earns a close look, and one this far over needs none.
 _DOUBT_BELOW, _DOUBT_ABOVE = 0.5, 1.5
-_STILL_THERE = 3.0  # the newest look must show it, however strong the earlier ones
+_STILL_THERE = 3.5  # the newest look must show it, however strong the earlier ones
 # The threshold is for a list of this length. Twice the cues have twice the chances to be wrong, and this rise halves
 # each one's, so that the rate of false reminders stays the same.
-_USUAL_CUES, _PER_DOUBLING = 6, 0.2
+_USUAL_CUES, _PER_DOUBLING = 6, 0.4
 _OUT_OF_PLACE = 0.15  # mild, since a thing in the wrong room is often the very matter
 _EVEN_ODDS = 3.3  # the strength of a place that is as likely as not
 _WAITS_S = 300  # a thing that was named, but did not get its turn, needs only one look when it comes back
@@ -54,7 +54,7 @@ class Spotter:
         resting: Callable[[], Mapping[str, str]] = dict,
         places: Callable[[], Sequence[str]] = list,
         shift: Shift | None = None,
-        memory_s: float = MEMORY_S,
+        memory_s: float = _MEMORY_S,
     ) -> None:
         """`resting` gives the cues that are off the list for now, and why; `places`, those where a matter waits."""
         self._model, self._watch_list, self._threshold = model, watch_list, threshold
@@ -97,7 +97,7 @@ class Spotter:
         missed = view.t - self._t
         if not 0 <= missed <= _BLIND_S:
             self._whereabouts.forget()
-        if not 0 <= missed <= 2 * MEMORY_S:
+        if not 0 <= missed <= 3 * _MEMORY_S:
             missed = 1
             for tally in self._tallies.values():
                 tally.lose_sight()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memopro.models.regions import WHOLE, Box
 
 # A look under the floor only says "not now", however low. One over the ceiling is no surer than that.
-_FLOOR, _CEILING = 2.0, 9.0
+_FLOOR, _CEILING = 2.5, 9.5
 # A name that fits every region a little, as "cloth" does, is marked down by how well it usually fits.
 _BASELINE_S, _BASELINE_WEIGHT, _USUAL_BASELINE = 60.0, 0.3, 0.5
 # A close look scores lower than a glance, which is the best of many regions. At par it changes nothing.
