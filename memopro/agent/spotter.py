@@ -28,10 +28,10 @@ _MOST_THINGS, _STANDS_OUT = 6, 3.8
 # Squares of 9, 6, 4 and 3 of the model's 14 patches. The small ones find the most.
 REGIONS = (WHOLE, *grid(9 / 14, 2), *grid(6 / 14, 3), *grid(4 / 14, 6), *grid(3 / 14, 7))
 _COARSE = (WHOLE, *grid(0.4, 3), *grid(0.3, 4))
-_CLOSE_SIDE, _CLOSE_SCALE, _CLOSE_LOOKS, _CLOSE_EVERY_S = 0.36, 5 / 7, 2, 4
+_CLOSE_SIDE, _CLOSE_EVERY_S = 0.5, 4
 _MEMORY_S = 3.0
 # A strength this far under the threshold earns a close look, and one this far over needs none.
-_DOUBT_BELOW, _DOUBT_ABOVE = 0.5, 1.5
+_DOUBT_BELOW, _DOUBT_ABOVE = 0.5, 2.0
 _STILL_THERE = 3.5  # the newest look must show it, however strong the earlier ones
 # The threshold is for a list of this length. Twice the cues have twice the chances to be wrong, and this rise halves
 # each one's, so that the rate of false reminders stays the same.
@@ -121,7 +121,7 @@ class Spotter:
             tally.add(float(scores[n]), float(typical[n]), REGIONS[best], float(sizes[n]), seconds, self._memory_s)
 
     def _look_closely(self, view: View, things: Mapping[str, Tally], bar: float) -> None:
-        """At a few crops a decision, so that no watch list makes it slow. The longest unexamined goes first."""
+        """At one crop for each second of video, so that no watch list makes it slow. The longest unexamined goes first."""
         doubtful = [
             (tally.looked_closely_at, -tally.glanced, cue)
             for cue, tally in things.items()
@@ -129,7 +129,7 @@ class Spotter:
             and bar - _DOUBT_BELOW <= tally.glanced < bar + _DOUBT_ABOVE
             and view.t - tally.looked_closely_at >= _CLOSE_EVERY_S
         ]
-        for *_, cue in sorted(doubtful)[:_CLOSE_LOOKS]:
+        for *_, cue in sorted(doubtful)[: min(len(view.frames), WINDOW_STRIDE_SECONDS)]:
             regions = self._look(view.frames[-1].image, around(things[cue].where, _CLOSE_SIDE))
             things[cue].add_close(float(self._likeness.match(regions, [cue]).best()[0]), view.t)
 
@@ -139,7 +139,7 @@ class Spotter:
                 self._looks[box] = self._model.regions(image, REGIONS)
             else:
                 left, top, right, bottom = (round(e * n) for e, n in zip(box, image.size * 2, strict=True))
-                self._looks[box] = self._model.regions(image.crop((left, top, right, bottom)), REGIONS, _CLOSE_SCALE)
+                self._looks[box] = self._model.regions(image.crop((left, top, right, bottom)), REGIONS)
         return self._looks[box]
 
     def _margin(self, tally: Tally, bar: float) -> float:
@@ -150,7 +150,8 @@ class Spotter:
 
     def _is_settled(self, tally: Tally, bar: float) -> bool:
         """Whether it has had its close look, or needs none."""
-        return tally.glanced >= bar + _DOUBT_ABOVE or self._t - max(tally.looked_closely_at, tally.named_at) <= _WAITS_S
+        is_examined = self._t - tally.looked_closely_at <= 2 * _CLOSE_EVERY_S or self._t - tally.named_at <= _WAITS_S
+        return is_examined or tally.glanced >= bar + _DOUBT_ABOVE
 
     def _here(self, names: Sequence[str]) -> dict[str, float]:
         """The margin of each name for the place where the wearer is."""

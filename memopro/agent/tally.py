@@ -9,8 +9,8 @@ from memopro.models.regions import WHOLE, Box
 _FLOOR, _CEILING = 2.5, 9.5
 # A name that fits every region a little, as "cloth" does, is marked down by how well it usually fits.
 _BASELINE_S, _BASELINE_WEIGHT, _USUAL_BASELINE = 60.0, 0.3, 0.5
-# A close look scores lower than a glance, which is the best of many regions. At par it changes nothing.
-_CLOSE_PAR, _CLOSE_WEIGHT, _CLOSE_REACH, _CLOSE_MEMORY_S = 2.0, 0.25, 3.0, 20.0
+# A close look at par changes nothing. The median true thing scores 5.8, and the median mistake 3.5.
+_CLOSE_PAR, _CLOSE_WEIGHT, _CLOSE_REACH, _CLOSE_MEMORY_S = 4.3, 0.6, 3.0, 20.0
 _HANDS = (0.5, 0.6)  # where a head camera sees what is held
 
 
