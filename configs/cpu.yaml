@@ -16,6 +16,9 @@ models:
 nli: # tells whether two notes agree, what a turn feels, and whether a reminder fits its story
   name: cross-encoder/nli-deberta-v3-base
 
+pair_reader: # tells whether a note answers a question, and how two notes stand; its weights are fitted to this model
+  name: cross-encoder/ms-marco-MiniLM-L6-v2
+
 video:
   mode: window # or streaming
   reader: pyav # or decord
@@ -54,19 +57,24 @@ pool: # a question's search ranks only the entries that the schema and entity in
   weak: false # and that one entry does; nor has this
   emergence: true # entities that are asked about together become a schema
 
+search:
+  reranker:
+    name: cross-encoder/ms-marco-MiniLM-L6-v2
+  reranked: 20 # the best hits, which it reads again; with 0, search and answers go by the embedder alone
+
 gate:
   kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled; or none
   model: main
   reuse: true # an unchanged question to an unchanged memory is asked once
 
 generator:
-  kind: two-part # `model` decides from the frame and `writer` words it; or vlm: `model` does both
+  kind: two-part # `model` decides from the frame, and the note is quoted; or vlm: `model` also drafts the words
   model: main
-  writer: writer
+  writer: writer # writes the stories of `bench synth`
   threshold: 0.75 # how sure the two-part generator must be of what the spotter and the ledger have not settled
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
-  adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also does the wording
+  adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also drafts the words
 
 proposals:
   checks: true # false lets every draft through, and keeps no inbox
@@ -124,4 +132,4 @@ oracle:
 
 judge:
   kind: nli # reads the text alone; or llm: `model` also sees the frames
-  model: main
+  model: null # main, unless that is the model under test: then the nli judge. A name is obeyed.

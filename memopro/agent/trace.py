@@ -62,8 +62,8 @@ class Trace:
         self.made += 1
         if decision.error:
             self.failed, self.first_failure = self.failed + 1, self.first_failure or record
-        if decision.reminder:
-            self.fires.append({"t": decision.reminder.t, "answer": decision.reminder.text})
+        if said := decision.reminder:
+            self.fires.append({"t": said.t, "answer": said.text} | ({"draft": said.draft} if said.draft else {}))
 
     def _needed(self, sight: Sight) -> dict[str, float]:
         """For each open loop, the least sensitivity at which it would be noticed now, if any would do."""

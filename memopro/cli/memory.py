@@ -28,7 +28,7 @@ def remember(
     paths: Annotated[
         list[Path] | None, Argument(help="Notes, folders of notes, videos, or - for standard input.")
     ] = None,
-    text: Annotated[list[str] | None, Option(help="A note to add. May be repeated.")] = None,
+    text: Annotated[list[str] | None, Option(help="A note to add, or a list of them. May be repeated.")] = None,
     now: Annotated[
         str | None,
         Option(metavar="TIME", help="Dates undated notes and a video's start, and t_days_before counts from it."),
@@ -42,18 +42,20 @@ def remember(
     """Add notes, or a diary of a video, to the memory. A file that was edited replaces its changed lines."""
     from memopro.assembly import MEMORY_ROLES
     from memopro.exports import take_answers
-    from memopro.memory.readers import read_text
+    from memopro.memory.readers import read_typed
+    from memopro.memory.threads import closed_since, open_ids
     from memopro.video_notes import VideoNotes, is_video
 
     if not (paths or text):
         raise InputError('There is nothing to remember. Give a file, a folder, - or --text "a note".')
     assembly, moment = assemble(config, settings), moment_of(now, day_first)
     inputs = [(str(path), _read(path, day_first)) for path in paths or [] if not is_video(path)]
-    inputs += [("--text", [read_text(note)]) for note in text or []]
+    inputs += [("--text", [read_typed(note)]) for note in text or []]
     clips, videos = [path for path in paths or [] if is_video(path)], VideoNotes(assembly)
     videos.check(clips)
     with opened(assembly, memory, create=True) as remembered:
         assembly.download(MEMORY_ROLES)
+        were_open = open_ids(remembered)
         with progress() as advance:
             tallies = remembered.remember([sources for _, sources in inputs], moment, advance)
             take_answers(remembered, [source for _, sources in inputs for source in sources])
@@ -62,6 +64,8 @@ def remember(
             counts = f"{tally.added:,} added, {tally.skipped:,} skipped, {tally.removed:,} removed"
             result(as_json, {"input": name, **asdict(tally)}, f"{name}: {counts}")
         if not as_json:
+            for loop in closed_since(remembered, were_open):
+                remark(f"Closed {loop.id}: {loop.text}")
             remark(f"Open loops: {sum(loop.is_open for loop in remembered.loops())}. `memopro loops` lists them.")
     videos.report_failures()
 

@@ -1,9 +1,11 @@
 """The keys of a config."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -55,6 +57,11 @@ class PoolSettings(Section):
     emergence: bool
 
 
+class SearchSettings(Section):
+    reranker: ModelSettings
+    reranked: int = Field(ge=0, le=200)
+
+
 class GateSettings(Section):
     kind: Literal["ledger", "llm", "none"]
     model: str
@@ -76,7 +83,8 @@ class GeneratorSettings(Section):
         return "brief" if self.kind == "two-part" else "full"
 
     @property
-    def has_writer(self) -> bool:
+    def only_decides(self) -> bool:
+        """Its model drafts no words."""
         return self.kind == "two-part" and not self.adapter
 
 
@@ -155,7 +163,12 @@ class OracleSettings(Section):
 
 class JudgeSettings(Section):
     kind: Literal["nli", "llm"]
-    model: str
+    model: str | None
+
+    @property
+    def chat(self) -> str:
+        """Its name in `models`."""
+        return self.model or "main"
 
 
 class Config(Section):
@@ -164,11 +177,13 @@ class Config(Section):
     sensitivity: float = Field(ge=0, le=1)
     models: dict[str, ModelSettings]
     nli: ModelSettings
+    pair_reader: ModelSettings
     video: VideoSettings
     memory: MemorySettings
     perceiver: PerceiverSettings
     retriever: RetrieverSettings
     pool: PoolSettings
+    search: SearchSettings
     gate: GateSettings
     generator: GeneratorSettings
     proposals: ProposalSettings
@@ -214,7 +229,7 @@ class Config(Section):
     def _check_roles(self) -> Self:
         roles = {f"{role}.model": getattr(self, role).model for role in _CHAT_ROLES}
         for key, name in (roles | {"generator.writer": self.generator.writer}).items():
-            if name not in self.models:
+            if name is not None and name not in self.models:
                 raise ValueError(f'{key} is "{name}", but must be one of the names in models: {", ".join(self.models)}')
         if any(model.url for model in (self.memory.reader, self.perceiver.spotter, self.voice.recogniser, self.nli)):
             raise ValueError(
@@ -222,4 +237,14 @@ class Config(Section):
             )
         if not self.memory.ledger and (self.perceiver.kind == "spotter" or self.gate.kind == "ledger"):
             raise ValueError("the spotter and the ledger gate need memory.ledger to be true")
+        return self
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        """One server's key must not go to another just because neither names a variable."""
+        models = [*self.models.values(), self.memory.embedder]
+        unnamed = [model for model in models if model.url and "key_variable" not in model.model_fields_set]
+        hosts = sorted({urlsplit(str(model.url)).hostname or "" for model in unnamed})
+        if len(hosts) > 1 and os.environ.get(variable := unnamed[0].key_variable):
+            raise ValueError(f"{variable} would be sent to {' and '.join(hosts)}. Give each model its key_variable")
         return self

@@ -1,4 +1,4 @@
-"""The one way by which anything reaches the wearer: worth, validation, history, duplicate and rate."""
+"""The one way by which anything reaches the wearer: worth, history, duplicate and rate. Its words come validated."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ from memopro.proposals.drafts import Evidence, Refusal, Reminder
 from memopro.proposals.due import due_date
 from memopro.proposals.proposal import Cited, Origin, Proposal, local, mark
 from memopro.proposals.record import Record
-from memopro.proposals.support import unsupported
+from memopro.proposals.wording import Writer
 
 _PRESSING_DAYS = 7
 _GONE = Refusal("worth", "Its note is no longer in the memory.")
@@ -91,7 +91,8 @@ class Checks(NoChecks):
         self._offered.update(entry.name for entry in evidence.entries)
 
     def review(self, reminder: Reminder) -> Reminder | Refusal:
-        outcome = self.propose(reminder, "sight", reminder.t - self._last_t)
+        gap_s, errands = reminder.t - self._last_t, reminder.evidence.errands if reminder.evidence else ()
+        outcome = self._errands(reminder, errands, gap_s) if errands else self.propose(reminder, "sight", gap_s)
         if isinstance(outcome, Reminder):
             self._last_t = reminder.t
             self.said.append(outcome)
@@ -113,11 +114,25 @@ class Checks(NoChecks):
         self._record.refuse(outcome, evidence.entries[0] if evidence else None, _name(evidence), draft.text)
         return outcome
 
+    def _errands(self, draft: Reminder, errands: Sequence[Evidence], gap_s: float) -> Reminder | Refusal:
+        """They are one interruption, but each gets its own proposal, to be answered alone."""
+        if refusal := self.pace(False, gap_s):
+            return refusal
+        writer = Writer(self._memory)
+        drafts = [replace(draft, text=writer.word(one), evidence=one) for one in errands]
+        outcomes = [self.propose(one, "sight", None) for one in drafts]
+        if not (filed := [one for one in outcomes if isinstance(one, Reminder)]):
+            return outcomes[0]
+        passed = tuple(one.evidence for one in filed if one.evidence)
+        with self._record.writing():
+            known = self._record.cited()
+            self._record.raise_together([proposal for one in passed if (proposal := known.of(one.entries))])
+        together = Evidence.of_errands(passed)
+        return replace(draft, text=writer.word(together), evidence=together, proposal=filed[0].proposal)
+
     def _unfounded(self, draft: Reminder) -> Refusal | None:
         if not (evidence := draft.evidence) or all(entry.is_observed and not entry.box for entry in evidence.entries):
             return Refusal("worth", "It rests on nothing that you noted.")
-        if reason := unsupported(draft.text, evidence):
-            return Refusal("validation", reason)
         if (loops := self._memory.loops_of(evidence.entries[0])) and not any(loop.is_open for loop in loops):
             return Refusal("history", "This has been done.")
         return None
@@ -128,7 +143,7 @@ class Checks(NoChecks):
         record, name = self._record, _name(evidence)
         if any(map(self._memory.has_removed, evidence.entries)):
             return _GONE
-        own = record.cited().of(evidence.entries)
+        own = record.cited(evidence.entries).of(evidence.entries)
         proposal = own or history.alike(record, name, first := evidence.entries[0], vectors[first], self._memory.find)
         news = proposal and history.news(record, proposal, vectors)
         if proposal and (reason := history.holds_back(proposal, record.clock(), self._cooldown_s, bool(news))):
@@ -143,7 +158,8 @@ class Checks(NoChecks):
             return refusal
         own_words = proposal.text if proposal and proposal.edited else None
         text = draft.text if origin == "change" else own_words or draft.text  # that draft opens with the change
-        text = f"{history.what_changed(news)} {text}" if news and origin != "change" else text
+        if news and origin != "change" and news.text not in text:
+            text = f"{history.what_changed(news)} {text}"
         proposal = proposal or record.add(text, name, origin)
         record.cite(proposal, vectors.items())
         if gap_s is None:

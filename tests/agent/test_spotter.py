@@ -34,15 +34,16 @@ class World:
 
     fixed_texts = texts
 
-    def regions(self, image, boxes, scale=1):
-        self.glances += scale == 1
-        self.close_looks += scale < 1
+    def regions(self, image, boxes):
+        is_close = image.width < 32
+        self.glances += not is_close
+        self.close_looks += is_close
         rows = np.tile(vector("background"), (len(boxes), 1))
         for name, (cosine, (x, y)) in image.info["things"].items():
             own = vector(caption(name))
             for row, box in zip(rows, boxes, strict=True):
-                if scale < 1 or (box[0] <= x <= box[2] and box[1] <= y <= box[3] and box[2] - box[0] < 0.5):
-                    row += (cosine * (self.close if scale < 1 else 1) - row @ own) * own / (own @ own)
+                if is_close or (box[0] <= x <= box[2] and box[1] <= y <= box[3] and box[2] - box[0] < 0.5):
+                    row += (cosine * (self.close if is_close else 1) - row @ own) * own / (own @ own)
         rows[0] += 0.2 * vector(f"a photo of {image.info['scene']}.")
         return rows
 
@@ -103,7 +104,7 @@ def test_three_hundred_cues_need_more_certainty_and_few_more_looks():
     model, many = World(), ["tap", *(f"urn {n}" for n in range(300))]
     assert named(spotter(model, many), [{"tap": FAIR}] * 8)[:1] != named(spotter(), [{"tap": FAIR}] * 8)[:1]
     watch(spotter(model := World(), many), [dict.fromkeys(many[:9], FAIR + 0.03)] * 3)
-    assert model.glances == 3 and 0 < model.close_looks <= 6
+    assert model.glances == 3 and 0 < model.close_looks <= 3
 
 
 def test_a_window_gives_two_looks_and_each_frame_is_looked_at_once():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from memopro.errors import InputError, ModelError
 from memopro.memory.deadlines import deadline
 from memopro.proposals.drafts import Evidence, Reminder
-from memopro.proposals.inbox import hours_of
+from memopro.proposals.inbox import Outcome, hours_of
 from memopro.proposals.proposal import local
 from memopro.proposals.record import FILE_NAME, forgetting_in
 
@@ -78,8 +78,9 @@ def test_a_snoozed_proposal_comes_back_by_itself_in_the_owners_words(life):
     assert (life.inbox.raise_due(asked=False), states(life)) == ([], ["waiting"])
 
 
-def test_run_accepts_keeps_the_outcome_and_rests_for_a_week(life):
-    done = life.inbox.run(1, lambda proposal, sources: f"Read {sources[0].text}")
+def test_a_run_rests_for_a_week_only_if_a_tool_acted(life):
+    assert life.inbox.run(1, lambda *_: Outcome("Nothing was done.", False)).state == "waiting"
+    done = life.inbox.run(1, lambda proposal, sources: Outcome(f"Read {sources[0].text}", True))
     assert (done.state, done.outcome) == ("accepted", f"Read {TAP}")
     life.wait(24 * 6)
     assert life.sees("tap") == "history"
@@ -140,7 +141,9 @@ def test_a_snoozed_deadline_comes_back_with_todays_word_and_an_absurd_date_is_pa
     life.inbox.raise_due(asked=True)
     life.inbox.snooze(1, 24 * 9)
     life.wait(24 * 9)
-    assert [said.text for said in life.inbox.raise_due(asked=True)] == ["Overdue: Mend the gate tomorrow"]
+    assert [said.text for said in life.inbox.raise_due(asked=True)] == [
+        "Overdue: Mend the gate tomorrow (noted on 30 June)"
+    ]
 
 
 def test_a_loop_falling_due_is_raised_once_and_nothing_else_is(live):
@@ -148,7 +151,7 @@ def test_a_loop_falling_due_is_raised_once_and_nothing_else_is(live):
     for _ in range(14):
         heard += [(f"{local(life.now):%a}", said.text) for said in life.inbox.raise_due(asked=False)]
         life.wait(24)
-    assert heard == [("Thu", "Due tomorrow: Mend the gate by Friday")]
+    assert heard == [("Thu", "Due tomorrow: Mend the gate by Friday (noted on Tuesday)")]
 
 
 @pytest.mark.parametrize(

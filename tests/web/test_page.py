@@ -26,7 +26,7 @@ def test_a_reminder_is_seen_and_explained_and_once_rejected_stays_away(page, cli
     page.goto(client.url)
     add_note(page, NASTY)
     play(page, write_clip(tmp_path / "first.mp4"), ": Spoke 1 time")
-    expect(page.locator("#caption")).to_have_text("Mend the tap.")
+    expect(page.locator("#caption")).to_contain_text("Your note says: “The tap drips")
     page.get_by_role("button", name="0:02 Kept quiet").click()
     expect(page.locator("#moment")).to_contain_text("This was already said.")
     page.keyboard.press("ArrowLeft")
@@ -49,7 +49,7 @@ def test_a_reminder_that_reaches_the_page_after_a_later_moment_is_still_captione
     watch["moments"].reverse()
     page.route(f"**/api/watches/{watch['id']}", lambda route: route.fulfill(json=watch))
     page.goto(client.url)
-    expect(page.locator("#caption")).to_have_text("Mend the tap.")
+    expect(page.locator("#caption")).to_contain_text("Your note says: “The tap drips")
 
 
 def test_a_slow_answer_about_earlier_watches_does_not_replace_a_new_one(page, client, tmp_path):
@@ -67,14 +67,14 @@ def test_the_browsers_camera_is_watched_on_a_phone_behind_a_token(page, serve):
     with serve("0123456789abcdef") as client:
         page.set_viewport_size({"width": 360, "height": 740})
         page.goto(client.url)
-        page.locator("dialog input").fill("0123456789abcdef")
+        page.locator("#token").fill("0123456789abcdef")
         page.keyboard.press("Enter")
-        expect(page.locator("dialog")).to_be_hidden()
+        expect(page.locator("#locked")).to_be_hidden()
         add_note(page, "The tap drips " + "x" * 200)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_role("link", name="Watch").click()
         page.get_by_role("button", name="Use the camera").click()
-        expect(page.locator("#said")).to_contain_text("Mend the tap.")
+        expect(page.locator("#said")).to_contain_text("The tap drips")
         page.get_by_role("button", name="Stop").click()
         expect(page.locator("#stop")).to_be_hidden()
         expect(page.locator("#still")).to_be_visible()
@@ -116,3 +116,17 @@ def test_a_wiki_page_is_read_followed_and_edited_and_its_html_stays_text(page, c
     assert page.locator("#sheet img, #sheet b, #sheet a[href^=javascript]").count() == 0
     page.locator("#sheet").get_by_role("link", name="heat").first.click()
     expect(page.locator("#sheet")).to_contain_text("notes/heat.md")
+
+
+def test_a_question_is_answered_nonsense_finds_nothing_and_the_toast_names_what_was_closed(page, client):
+    page.goto(client.url)
+    add_note(page, "The tap drips")
+    (loop,) = client.ok("GET", "loops")["loops"]
+    for words, shown in (("Does the tap drip?", "Today you noted: The tap drips."), ("xyzzy", "Nothing was found.")):
+        page.locator("#search [name=q]").fill(words)
+        page.keyboard.press("Enter")
+        expect(page.locator("#found")).to_contain_text(shown)
+    page.route("**/api/notes", lambda route: route.fulfill(json={"added": 1, "skipped": 0, "closed": [loop]}))
+    page.get_by_label("A new note").fill("Mended the tap")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Remembered. Closed: “The tap drips”")).to_be_visible()
