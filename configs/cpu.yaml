@@ -1,6 +1,7 @@
 # The default: a laptop, offline after the first download. Every other profile starts from these values.
 
-# From 0 to 1. Higher notices more and speaks more readily, and is wrong more often. It shifts both thresholds below.
+# From 0 to 1. It sets the expected false reminders an hour: about 0.5 at 0, 4 at 0.5 and 30 at 1, and higher notices
+# more. It shifts both thresholds below.
 sensitivity: 0.5
 
 # Chat models, by the names that the roles below use. Give one a `url` to put it on a server.

@@ -55,7 +55,7 @@ class VlmGenerator:
 
 
 class TwoPartGenerator:
-    """A small VLM decides, by its logits. The words are the note's own.
+    """A small VLM decides, by its logits, what the spotter and the ledger have not settled. The words are the note's own.
 
     It is asked whether the object is there before it reads the note, since after that it sees whatever the note names:
     on look-alikes in real frames, the AUC fell from 0.95 to 0.7 or less.
@@ -91,7 +91,7 @@ class TwoPartGenerator:
 def _is_settled(sight: Sight, evidence: Evidence, said: Sequence[Reminder]) -> bool:
     """Whether the spotter named its object, the ledger chose it, and it is unsaid.
 
-    The small VLM has nothing to add then: it tells the spotter's mistakes from its finds with an AUC of 0.57.
+    The small VLM has nothing to add then: it tells the spotter's mistakes from its finds no better than chance.
     """
     is_said = any(one.evidence and evidence.entries[0] in one.evidence.entries for one in said)
     return evidence.object in sight.margins and evidence.topic is not None and not is_said

@@ -1,7 +1,7 @@
 """Looks only for the watch list, gathers what it sees over time, and looks closely before it names anything.
 
-The constants here and in likeness, tally and whereabouts were chosen on five recordings, 20 minutes in all, with 83
-names of things. docs/watching.md gives the figures on others.
+The constants here and in likeness, tally and whereabouts were chosen on five recordings, 20 minutes in all, with 84
+names of things; the close look's, on those and five more. docs/watching.md gives the figures.
 """
 
 import math

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from fakes import ScriptedChat, new_memory, note, tell, view
@@ -8,6 +9,7 @@ from PIL import Image
 from memopro.agent.gates import LedgerGate, LlmGate, Unrepeated
 from memopro.agent.generators import TwoPartGenerator, VlmGenerator
 from memopro.agent.perceivers import VlmPerceiver
+from memopro.agent.sight import Sight
 from memopro.agent.step import Agent
 from memopro.agent.trace import Trace
 from memopro.agent.watching import report_failures, watch
@@ -19,6 +21,7 @@ from memopro.models.chat import Reply
 from memopro.proposals.checks import Checks, NoChecks
 from memopro.proposals.record import Record
 from memopro.proposals.wording import Writer
+from memopro.report.page import page
 from memopro.video.frames import Frame
 from memopro.video.samplers import StreamingSampler
 
@@ -156,6 +159,39 @@ def test_the_two_part_generator_words_only_what_it_sees_and_finds_timely(visible
     agent = agent_for(note("Mend the tap", 3), generator=TwoPartGenerator(model, Writer(new_memory()), 0.7))
     assert len(spoken(agent, 1)) == count
     assert ["Mend the tap" in messages[-1].text for messages, _ in model.asked] == [False, True][: len(model.asked)]
+
+
+class Spots:
+    def __init__(self, **margins):
+        self.margins = margins
+
+    def name_objects(self, view):
+        return Sight(
+            tuple(name for name in self.margins if self.margins[name] >= 0), margins=self.margins, place="garden"
+        )
+
+
+@pytest.mark.parametrize(("checks", "asked"), [(None, 0), (NoChecks(), 1)])
+def test_what_the_spotter_and_the_ledger_settle_is_not_put_to_the_small_vlm_unless_it_was_said(checks, asked):
+    agent, model = agent_for(note("Mend the tap", 3, id="t"), checks=checks), ScriptedChat(Reply("No", 0.9))
+    agent = replace(agent, perceiver=Spots(tap=0.1), generator=TwoPartGenerator(model, agent.writer, 0.75))
+    assert (spoken(agent, 2), len(model.asked)) == ([("t",)], asked)
+
+
+def test_a_near_deadline_goes_first_and_the_other_matter_follows():
+    agent = agent_for(note("Mend the tap", 3, id="t"), note("Mend the gate by tomorrow", 3, id="g"), sees="tap, gate")
+    assert spoken(agent) == [("g",), ("t",)]
+
+
+def test_the_trace_holds_the_place_and_the_sensitivity_that_each_matter_needs():
+    memory, trace = new_memory(), Trace("clip", "test", Config.load())
+    tell(memory, *(note(f"Mend the {name}", 3, id=name) for name in ("tap", "gate", "shed")))
+    trace.loops = memory.loops()
+    trace.add(replace(agent_for(), perceiver=Spots(tap=0.6, gate=-0.6, shed=-3)).step(view()))
+    names = {loop.id: loop.topic for loop in trace.loops}
+    needed = {names[loop]: value for loop, value in trace.decisions[0]["sensitivity_needed"].items()}
+    assert (needed, trace.decisions[0]["place"]) == ({"tap": 0.25, "gate": 0.75}, "garden")
+    assert "0:00</a> garden" in page(trace.to_json(), {})
 
 
 def test_the_llm_gate_never_sees_a_closed_loop_and_is_not_asked_twice():
