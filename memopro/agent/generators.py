@@ -55,7 +55,7 @@ class VlmGenerator:
 
 
 class TwoPartGenerator:
-    """A small VLM decides, by its logits, what the spotter and the ledger have not settled. The words are the note's own.
+    """A small VLM decides, by its logits, what the spotter and the ledger have not settled. The note is quoted.
 
     It is asked whether the object is there before it reads the note, since after that it sees whatever the note names:
     on look-alikes in real frames, the AUC fell from 0.95 to 0.7 or less.

@@ -121,7 +121,7 @@ class Spotter:
             tally.add(float(scores[n]), float(typical[n]), REGIONS[best], float(sizes[n]), seconds, self._memory_s)
 
     def _look_closely(self, view: View, things: Mapping[str, Tally], bar: float) -> None:
-        """At one crop for each second of video, so that no watch list makes it slow. The longest unexamined goes first."""
+        """One crop for each second of video, so that no watch list makes it slow. The longest unexamined is first."""
         doubtful = [
             (tally.looked_closely_at, -tally.glanced, cue)
             for cue, tally in things.items()

@@ -56,7 +56,7 @@ def frame(t, things, scene=BLUR, shade=None):
 
 
 def spotter(model=None, cues=("gate", "tap"), **options):
-    return Spotter(model or World(), lambda: list(cues), 3.3, **options)
+    return Spotter(model or World(), lambda: list(cues), 4.2, **options)
 
 
 def watch(eyes, seconds, start=0, **options):
@@ -94,7 +94,7 @@ def test_a_score_does_not_depend_on_the_other_cues():
 
 
 def test_a_close_look_can_say_no():
-    seconds = [{"tap": FAIR - 0.005}] * 20
+    seconds = [{"tap": FAIR}] * 20
     assert named(spotter(World(close=1)), seconds)
     assert not named(spotter(model := World(close=0)), seconds)
     assert 1 <= model.close_looks <= 5
