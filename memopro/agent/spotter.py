@@ -89,7 +89,8 @@ class Spotter:
         seen += [name for name in here if here[name] >= 0 and name not in seen and name in (*places, *wanted)]
         strengths = {cue: round(tally.strength(view.t), 2) for cue, tally in things.items()}
         traced = dict(sorted(strengths.items(), key=lambda item: -item[1])[:_TRACED_SCORES])
-        why = None if seen else _why_not(margins, [*places, *wanted], resting)
+        nearness = {cue: max(margins[cue], tally.latest - bar) for cue, tally in self._tallies.items()}
+        why = None if seen else _why_not(margins | nearness, [*places, *wanted], resting)
         return Sight(tuple(seen), traced, margins, why, self._whereabouts.place, where)
 
     def _take_in(self, view: View, places: Sequence[str]) -> None:
@@ -160,7 +161,7 @@ class Spotter:
 
 
 def _why_not(margins: Mapping[str, float], wanted: Sequence[str], resting: Mapping[str, str]) -> str | None:
-    if not margins or margins[cue := max(margins, key=margins.__getitem__)] < -2 * _DOUBT_BELOW:
+    if not margins or margins[cue := max(margins, key=margins.__getitem__)] < -_DOUBT_BELOW:
         return None
     if cue not in wanted:
         return f"The {cue} may be in view. {resting[cue]}"
