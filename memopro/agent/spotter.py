@@ -87,8 +87,8 @@ class Spotter:
         here = self._here([*places, *wanted, *resting])
         margins |= {name: max(margin, margins.get(name, margin)) for name, margin in here.items()}
         seen += [name for name in here if here[name] >= 0 and name not in seen and name in (*places, *wanted)]
-        strengths = {cue: round(tally.strength(view.t), 2) for cue, tally in things.items()}
-        traced = dict(sorted(strengths.items(), key=lambda item: -item[1])[:_TRACED_SCORES])
+        strongest = sorted(things, key=lambda cue: (-round(things[cue].strength(view.t), 1), -things[cue].latest))
+        traced = {cue: round(things[cue].strength(view.t), 2) for cue in strongest[:_TRACED_SCORES]}
         nearness = {cue: max(margins[cue], tally.latest - bar) for cue, tally in self._tallies.items()}
         why = None if seen else _why_not(margins | nearness, [*places, *wanted], resting)
         return Sight(tuple(seen), traced, margins, why, self._whereabouts.place, where)
