@@ -1,6 +1,7 @@
 # The default: a laptop, offline after the first download. Every other profile starts from these values.
 
-# From 0 to 1. Higher notices more and speaks more readily, and is wrong more often. It shifts both thresholds below.
+# From 0 to 1. It sets the expected false reminders an hour: about 0.5 at 0, 4 at 0.5 and 30 at 1, and higher notices
+# more. It shifts both thresholds below.
 sensitivity: 0.5
 
 # Chat models, by the names that the roles below use. Give one a `url` to put it on a server.
@@ -41,7 +42,7 @@ perceiver:
   spotter:
     name: google/siglip2-base-patch16-224
     quantize: true
-  # Standard deviations above everyday things. Lower sees more, and mistakes more.
+  # The strength that a cue needs, in a list of six. Lower sees more, and mistakes more.
   threshold: 3.3
   reuse: true # a picture that has not changed is not looked at again
 
@@ -71,7 +72,7 @@ generator:
   kind: two-part # `model` decides from the frame, and the note is quoted; or vlm: `model` also drafts the words
   model: main
   writer: writer # writes the stories of `bench synth`
-  threshold: 0.75 # how sure the two-part generator must be to speak
+  threshold: 0.75 # how sure the two-part generator must be of what the spotter and the ledger have not settled
   needs_evidence: true # false asks the generator even when the gate gives null
   sees_said: true
   adapter: null # a LoRA adapter on `model`, for this role alone; with one, `model` also drafts the words
