@@ -13,11 +13,13 @@ from memopro.assembly import MEMORY_ROLES, Assembly
 from memopro.config import Config
 from memopro.exports import take_answers
 from memopro.listening import Listening
+from memopro.memory.examples import Lesson
 from memopro.memory.intake import Tally
 from memopro.memory.loops import Loop
 from memopro.memory.readers import read_path, read_typed
 from memopro.memory.retrievers import Hit
 from memopro.proposals.drafts import Evidence, Reminder
+from memopro.teaching import Teacher, shown_in
 from memopro.video.source import open_source
 from memopro.video_notes import VideoNotes, is_video
 from memopro.voice.sound import Resampler
@@ -77,6 +79,36 @@ class Memory:
         """Say what raises a loop, by its id: the things to be seen, and the places to be at. None changes nothing."""
         self._keep_up()
         return self._memory.aim(loop, *([names] if isinstance(names, str) else names for names in (cues, places)))
+
+    def teach(
+        self,
+        loop: str,
+        *pictures: str | PathLike[str],
+        is_it: bool = True,
+        at: float | None = None,
+        cue: str | None = None,
+        box: Sequence[float] | None = None,
+    ) -> list[Lesson]:
+        """Show it a loop's own thing, in photos or at second `at` of a video.
+
+        `is_it=False` shows what is not it, and lifts the loop's cooldown. `box` is left, top, right and bottom, as shares.
+        """
+        self._keep_up()
+        teacher = Teacher(self._assembly, self._memory)
+        lessons = teacher.teach(loop, shown_in([Path(one).expanduser() for one in pictures], at), is_it, cue, box)
+        if not is_it:
+            teacher.take_back(loop)
+        return lessons
+
+    def examples(self, loop: str | None = None) -> list[Lesson]:
+        """What has been taught, each with its `id`, `loop`, `cue`, `is_it` and `in_use`."""
+        self._keep_up()
+        return Teacher(self._assembly, self._memory).lessons(loop)
+
+    def unteach(self, *ids: str) -> None:
+        """Delete examples."""
+        teacher = Teacher(self._assembly, self._memory)
+        teacher.remove(list(map(teacher.lesson, ids)))
 
     def forget(self, *ids: str) -> None:
         """Delete entries, and their words everywhere in the memory's folder. A file of your own is not edited."""

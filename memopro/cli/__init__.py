@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from memopro.cli import bench, chat, doctor, inbox, listen, loops, memory, notebook, queries, serve, train, voice, watch
+from memopro.cli import bench, chat, doctor, inbox, listen, loops, memory, notebook, queries, serve, teach, train, voice, watch
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 
@@ -26,6 +26,7 @@ for command in (
     queries.search,
     queries.cue,
     loops.loops,
+    teach.teach,
     inbox.inbox,
     serve.serve,
     chat.chat,

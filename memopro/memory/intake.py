@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
 from memopro.errors import InputError
-from memopro.memory import entries, rulings
+from memopro.memory import entries, examples, rulings
 from memopro.memory.edits import originals
 from memopro.memory.entry import Entry, Kept, Note, Ruling, Source, instant_of, zone_at
 from memopro.memory.fingerprints import Marked, is_undated, line_mark, marked
@@ -78,11 +78,13 @@ def correct(db: Db, entry: Entry, text: str) -> None:
     ruled = rulings.reworded(rulings.load(db, [entry.key]).get(entry.key, ()), text)
     turn = db.execute("SELECT * FROM turns WHERE entry = ?", [entry.key]).fetchone()
     felt = db.execute("SELECT conversation, emotion, about FROM feelings WHERE entry = ?", [entry.key]).fetchone()
+    shown = examples.load(db, [entry.key])
     _delete(db, [entry])
     (line,) = marked([replace(_as_note(entry), text=text)])
     db.execute("DELETE FROM forgotten WHERE fingerprint = ?", [line.mark])
     key = _insert(db, line, _Standing(entry.id, entry.time, entry.zone, entry.rank, ruled))
     _claim(db, Source(None, ()), [key])
+    examples.carry(db, shown, key, entry.text, text)
     if turn:  # misheard words are mended, and how they sounded still holds
         db.execute(f"INSERT INTO turns VALUES ({', '.join('?' * len(turn))})", [key, *turn[1:]])
     if felt:  # but no word that was taken out may stay
@@ -111,6 +113,7 @@ def _add(db: Db, source: Source, lines: list[Marked], now: datetime) -> Tally:
     known = _known(db, source, lines)
     new = [line for line in lines if line.mark not in known and not _was_forgotten(db, source, line)]
     gone = _release(db, source.origin, set(known.values())) if source.origin else []
+    shown = examples.load(db, [entry.key for entry in gone])
     ruled = _remove(db, gone, source)  # first, so that an edited line can take over the id of the line that it replaces
     edited = originals({line.mark: line.note for line in new}, gone, source.edit)
     # A day's lines keep their order, wherever the file is read next.
@@ -122,6 +125,8 @@ def _add(db: Db, source: Source, lines: list[Marked], now: datetime) -> Tally:
         elif source.edit and source.edit.is_undo:
             standing = _departed(db, line.mark) or standing
         known[line.mark] = _insert(db, line, standing)
+        if old:
+            examples.carry(db, [one for one in shown if one.entry == old.key], known[line.mark], old.text, line.note.text)
     for line in (line for line in lines if line.mark in known):
         rulings.save_newer(db, known[line.mark], line.note.kept.rulings)
     _claim(db, source, known.values())

@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from memopro.errors import InputError, ModelError
-from memopro.memory import entries, intake, ledger
+from memopro.memory import entries, examples, intake, ledger
 from memopro.memory.edits import with_part
 from memopro.memory.entry import Entry, Ruling, Source, instant_of
+from memopro.memory.examples import Lesson
 from memopro.memory.extraction import Extractor, Matter
 from memopro.memory.forgetting import Forgetting
 from memopro.memory.index import Index
@@ -242,6 +243,10 @@ class Memory:
         links = links_of(self.store, self.extractor, matters := ledger.numbered(matters))
         with self.store.reading() as db:
             return ledger.loops_from(db, matters, links)
+
+    def lessons(self) -> list[Lesson]:
+        """The owner's examples, oldest first."""
+        return self._snapshot("lessons", lambda db: examples.lessons(examples.load(db), self.loops()))
 
     def index(self) -> Index:
         return self._snapshot("index", self._load_index)

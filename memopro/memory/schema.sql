@@ -42,6 +42,19 @@ CREATE TABLE rulings (
     PRIMARY KEY (entry, part)
 ) WITHOUT ROWID;
 
+-- What the owner has shown of a matter's thing, or of what is not it.
+CREATE TABLE examples (
+    id TEXT PRIMARY KEY,
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    part TEXT NOT NULL,  -- as in rulings
+    cue TEXT NOT NULL,  -- '' once its word is corrected out of the note: it is then of the loop's first cue
+    is_it INTEGER NOT NULL,
+    time TEXT NOT NULL,
+    model TEXT NOT NULL,  -- the spotter that made the vector
+    vector BLOB NOT NULL,  -- float16
+    crop BLOB NOT NULL  -- a small JPEG, from which another spotter makes its own
+);
+
 -- How a line stood when it left the notebook, so that an undo brings it back the same.
 CREATE TABLE departed (
     fingerprint BLOB PRIMARY KEY,

@@ -27,6 +27,18 @@ CREATE TABLE rulings (
 ) WITHOUT ROWID;
 INSERT INTO rulings SELECT entry, '', state, strftime('%s', time) - zone_at(time), NULL, NULL FROM old_rulings;
 
+CREATE TABLE examples (
+    id TEXT PRIMARY KEY,
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    part TEXT NOT NULL,
+    cue TEXT NOT NULL,
+    is_it INTEGER NOT NULL,
+    time TEXT NOT NULL,
+    model TEXT NOT NULL,
+    vector BLOB NOT NULL,
+    crop BLOB NOT NULL
+);
+
 CREATE TABLE departed (
     fingerprint BLOB PRIMARY KEY,
     id TEXT NOT NULL,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
@@ -121,6 +121,15 @@ class Inbox:
         if (proposal := self.record.proposal(number)).state == "done":
             self._memory.decide([entry.name for entry in self._in_loops(proposal)], True, local(self.record.clock()))
         return self._change(number, state="waiting", until=None)
+
+    def take_back(self, entries: Sequence[Entry]) -> bool:
+        """Its last reminder was for the wrong thing, so it counts as never said. The owner's answers to it stand."""
+        with self.record.writing():
+            proposal = self.record.cited(entries).of(entries)
+            if not (proposal and proposal.times and proposal.origin == "sight" and proposal.state == "waiting"):
+                return False
+            self.record.change(proposal, times=0)
+        return True
 
     def mute(self, name: str, muted: bool = True) -> list[str]:
         if not (thing := entity_name(clean(name)[:100])):

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from memopro.errors import InputError, MemoproError, ModelError
-from memopro.web import inbox_routes, memory_routes, notebook_routes, voice_routes, watch_routes
+from memopro.web import inbox_routes, memory_routes, notebook_routes, teach_routes, voice_routes, watch_routes
 from memopro.web.access import Access
 from memopro.web.guard import Guard
 from memopro.web.home import Home
@@ -29,7 +29,7 @@ def make_app(home: Home, access: Access) -> Guard:
         """For the page: exchanges the token for a cookie, and the proof to send with it."""
         return {"proof": access.begin_session(request, response)}
 
-    for routes in (watch_routes, inbox_routes, memory_routes, notebook_routes, voice_routes):
+    for routes in (watch_routes, inbox_routes, memory_routes, teach_routes, notebook_routes, voice_routes):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     for kind in (MemoproError, HTTPException, RequestValidationError, ClientDisconnect, Exception):

@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memopro.video import photos
 from memopro.web import limits
 from memopro.web.access import Access, ip_address, is_loopback
 from memopro.web.refusals import Allowance, RefusedError
@@ -23,7 +24,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_BODIES = {"/video": limits.MAX_VIDEO_BYTES, "/frames": limits.MAX_FRAME_BYTES, "/sound": limits.MAX_SOUND_BYTES}
+_BODIES = {"/video": limits.MAX_VIDEO_BYTES, "/frames": limits.MAX_FRAME_BYTES, "/sound": limits.MAX_SOUND_BYTES, "/photo": photos.MAX_BYTES}
 
 
 class Guard:

@@ -3,6 +3,7 @@
 import { api, on, part } from "./api.js";
 import { $, ask, button, day, el, empty, faint, load, onSubmit, textBox, toast } from "./dom.js";
 import { graph } from "./graph.js";
+import { teach } from "./teaching.js";
 
 const PAGE = 50;
 let shownLoops = PAGE;
@@ -26,7 +27,7 @@ function loopCard(loop) {
     el("p", {}, loop.text),
     faint(loop.kind, day(loop.time), loop.heading, loop.places.length > 0 && `at the ${loop.places.join(" or ")}`),
     loop.closed_by && loop.closed_by.id !== loop.id && el("blockquote", {}, loop.closed_by.text),
-    el("div", { class: "row" }, button(action === "close" ? "Close" : "Reopen", decide), button("Cues", () => setCues(loop)),
+    el("div", { class: "row" }, button(action === "close" ? "Close" : "Reopen", decide), button("Cues", () => setCues(loop)), teach(loop),
       mending({ id: loop.sources[0], text: loop.note }),
       loop.cues.map((cue) => button(cue, () => showObject(cue).then(() => $("found").scrollIntoView({ block: "nearest" })), "chip"))));
 }

@@ -4,6 +4,7 @@ import { api, on, part, picture } from "./api.js";
 import { openCamera, sendFrames } from "./camera.js";
 import { $, busy, el, faint, fill, toast } from "./dom.js";
 import { clock, explain, tone, verb } from "./moment.js";
+import { missed, notIt } from "./teaching.js";
 
 const SHOWN_S = 6;
 const KEPT = 3600;
@@ -62,7 +63,7 @@ function add(moment) {
   $("legend").hidden = false;
   if (moment.text) {
     const when = el("button", { class: "chip", onclick: () => pick(moment) }, clock(moment.t));
-    $("said").append(el("li", {}, when, " ", moment.text, " ", el("a", { href: "#inbox" }, "Answer")));
+    $("said").append(el("li", {}, when, " ", moment.text, " ", el("a", { href: "#inbox" }, "Answer"), " ", notIt(watch, moment)));
   }
   if (following && later < 0) show(moment);
   else if (chosen && moment.text) showCaption(chosen.t); // catching up can bring a reminder after a later moment
@@ -79,7 +80,7 @@ function show(moment) {
   chosen = moment;
   moment.button.setAttribute("aria-pressed", true);
   moment.button.setAttribute("tabindex", 0);
-  fill($("moment"), explain(moment));
+  fill($("moment"), explain(moment), el("div", { class: "row" }, notIt(watch, moment), missed(watch, moment)));
   showCaption(moment.t);
   if (stream ? following : video.videoWidth > 0) {
     [video.hidden, $("still").hidden] = [false, true];
