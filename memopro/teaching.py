@@ -12,7 +12,7 @@ from PIL.Image import Image
 
 from memopro.agent.likeness import Likeness
 from memopro.agent.spotter import REGIONS
-from memopro.agent.taught import Part, part_at, part_named
+from memopro.agent.taught import MIDDLE, Part, part_at, part_named
 from memopro.agent.whereabouts import is_only_a_place
 from memopro.assembly import Assembly
 from memopro.errors import InputError
@@ -22,21 +22,22 @@ from memopro.memory.loops import Loop
 from memopro.memory.memory import Memory
 from memopro.memory.store import pack, stamp
 from memopro.memory.words import same_object
-from memopro.models.regions import Box
+from memopro.models.regions import Box, around
 from memopro.video.photos import frame_at, read_photo
 from memopro.video_notes import is_video
 
 MOST_EXAMPLES = 40  # of one loop
-PHOTO: Box = (0.15, 0.15, 0.85, 0.85)  # a photo is of its thing
-_CROP, _LEAST_SIDE = (224, 224), 0.03
+_CROP, _CROP_SIDE, _LEAST_SIDE = (224, 224), 0.45, 0.03
 
 
 @dataclass(frozen=True)
 class Shown:
     name: str
     image: Image
-    likely: Box | None = PHOTO
-    """Where the thing is taken to be if its name does not find it. In a frame it may be anywhere."""
+    is_photo: bool = True
+    """A photo is of its thing. In a frame the thing may be anywhere."""
+    seen_at: Box | None = None
+    """Where a watch saw it."""
 
 
 class Teacher:
@@ -65,7 +66,7 @@ class Teacher:
         if not loop.is_open:
             raise InputError(f"That loop is closed. Open it first: memopro loops reopen {loop.id}")
         self._assembly.download(["perceiver"])
-        made = [self._example(loop, one.image, self._part(one, cues, where), is_it) for one in pictures]
+        made = [self._example(loop, one, self._part(one, cues, where), is_it) for one in pictures]
         with self._memory.store.sole_writer():
             if self.loop(loop_id).entries[0] != loop.entries[0]:
                 raise InputError("The note was changed meanwhile. Teach it again.")
@@ -110,15 +111,16 @@ class Teacher:
             return part_at(regions, cues[0], box)
         if found := part_named(Likeness(self._assembly.image_text), regions, cues):
             return found
-        if shown.likely:
-            return part_at(regions, cues[0], shown.likely)
+        if likely := MIDDLE if shown.is_photo else shown.seen_at:
+            return part_at(regions, cues[0], likely)
         # A guess would teach it the wall.
         raise InputError(f"It cannot tell where the {cues[0]} is in {shown.name}. Point it out, by a click or a box.")
 
-    def _example(self, loop: Loop, image: Image, part: Part, is_it: bool) -> Example:
-        entry, crop = loop.entries[0], _crop(image, part.box)
+    def _example(self, loop: Loop, shown: Shown, part: Part, is_it: bool) -> Example:
+        crop_of(shown.image, part.box).save(out := io.BytesIO(), "JPEG", quality=85)
+        entry, crop = loop.entries[0], out.getvalue()
         name = hashlib.sha256(f"{entry.name} {part.cue} ".encode() + crop).hexdigest()[:10]
-        about = (entry.key, entry.text if entry.part else "", part.cue, is_it)
+        about = (entry.key, entry.text if entry.part else "", part.cue, is_it, shown.is_photo)
         return Example(name, *about, stamp(datetime.now()), self._assembly.spotter_name, pack(part.vector), crop)
 
 
@@ -130,7 +132,7 @@ def shown_in(paths: Sequence[Path], at: float | None) -> list[Shown]:
         return [Shown(str(path), read_photo(path)) for path in paths]
     if at is None or len(paths) > 1 or not is_video(paths[0]):
         raise InputError("Give photos, or else one video and a moment in it, as in: walk.mp4 --at 0:42")
-    return [Shown(f"{paths[0]} at {at:g} s", frame_at(paths[0], at), None)]
+    return [Shown(f"{paths[0]} at {at:g} s", frame_at(paths[0], at), False)]
 
 
 def box_of(text: str) -> Box:
@@ -148,7 +150,9 @@ def _checked(box: Sequence[float]) -> Box:
 
 def _cues(loop: Loop, wanted: str | None) -> list[str]:
     if not (cues := [cue for cue in loop.cues if not is_only_a_place(cue)]):
-        raise InputError(f'That loop has no thing to look for. Name one first: memopro loops set {loop.id} --cues "keys"')
+        raise InputError(
+            f'That loop has no thing to look for. Name one first: memopro loops set {loop.id} --cues "keys"'
+        )
     if wanted is None:
         return cues
     if not (named := [wanted] if wanted in cues else [cue for cue in cues if same_object(cue, wanted)]):
@@ -156,9 +160,10 @@ def _cues(loop: Loop, wanted: str | None) -> list[str]:
     return named
 
 
-def _crop(image: Image, box: Box) -> bytes:
+def crop_of(image: Image, box: Box) -> Image:
+    """With some of its surroundings: a tight crop of a small thing is a blur, which resembles any other."""
+    box = around(box, max(_CROP_SIDE, box[3] - box[1]))
     left, top, right, bottom = (round(edge * side) for edge, side in zip(box, image.size * 2, strict=True))
-    small, out = image.crop((left, top, max(right, left + 1), max(bottom, top + 1))), io.BytesIO()
+    small = image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
     small.thumbnail(_CROP)
-    small.save(out, "JPEG", quality=85)
-    return out.getvalue()
+    return small

@@ -1,7 +1,6 @@
 """Shifts a cue's scores by the wearer's own examples: up near their thing, and down near what is not it."""
 
 import io
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,15 +13,16 @@ from memopro.memory.examples import Example, Lesson
 from memopro.memory.store import unpack
 from memopro.models.embedder import Vectors, unit
 from memopro.models.image_text import ImageText
-from memopro.models.regions import WHOLE, Box
+from memopro.models.regions import Box
 
 # Chosen for SigLIP 2 base, on the five recordings that the spotter's constants come from. eval/teaching.py measures them.
-_ALIKE, _SAME = 0.75, 0.9  # the cosines from which a region resembles an example, and has all of its lift
+_ALIKE, _SAME = 0.76, 0.91  # the cosines from which a region resembles an example, and has all of its lift
+_PHOTO_GAP = 0.05  # a thing seen close up is this much less like itself in a frame than another frame is
+# The lift is bounded, so the name must still fit a little. A larger one turns a stray click into hundreds of mistakes.
 _LIFT, _DROP = 3.0, 4.5  # at _SAME. The drop goes on growing, so that it silences the plainest look-alike.
-_FOUND = 2.5  # under this score, the region that best fits a name is too often something else
-# A thing that looks nothing like its name is lifted further, to the score of a clear sighting.
-_CLEAR, _MOST_LIFT = 5.5, 9.0
+_FOUND = 3.0  # under this score, the region that best fits a name is too often something else
 _BEST_REGIONS = 3
+MIDDLE: Box = (0.15, 0.15, 0.85, 0.85)
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,26 @@ def part_at(regions: Vectors, cue: str, box: Box) -> Part:
     return Part(cue, box, _mean(regions[best]))
 
 
-class Shifts:
-    """What one cue's examples add to its scores. The nearest example decides."""
+def part_of_photo(model: ImageText, likeness: Likeness, image: Image.Image, cue: str) -> Part:
+    regions = model.regions(image, REGIONS)
+    return part_named(likeness, regions, [cue]) or part_at(regions, cue, MIDDLE)
 
-    def __init__(self, likeness: Likeness, cue: str, vectors: Vectors, is_it: Sequence[bool]) -> None:
-        self._vectors, self._is_it = vectors, np.array(is_it)
-        self._lifts = np.clip(_CLEAR - likeness.match(vectors, [cue]).scores[:, 0], _LIFT, _MOST_LIFT)
 
-    def of(self, regions: Vectors) -> Scores:
-        cosines = regions @ self._vectors.T
-        nearest, nearness = cosines.argmax(1), np.maximum(cosines.max(1) - _ALIKE, 0) / (_SAME - _ALIKE)
-        return np.where(self._is_it[nearest], self._lifts[nearest] * np.minimum(nearness, 1), -_DROP * nearness)
+@dataclass(frozen=True)
+class Pattern:
+    """An example, in the present spotter's terms."""
+
+    vector: Vectors
+    is_it: bool
+    is_photo: bool
+
+
+def shift_by(patterns: Sequence[Pattern], regions: Vectors) -> Scores:
+    """What one cue's examples add to its score in each region. The nearest example decides."""
+    cosines = regions @ np.stack([one.vector for one in patterns]).T + [_PHOTO_GAP * one.is_photo for one in patterns]
+    nearness = np.maximum(cosines.max(1) - _ALIKE, 0) / (_SAME - _ALIKE)
+    is_it = np.array([one.is_it for one in patterns])[cosines.argmax(1)]
+    return np.where(is_it, _LIFT * np.minimum(nearness, 1), -_DROP * nearness)
 
 
 class Taught:
@@ -68,37 +77,31 @@ class Taught:
         self._model, self._model_name, self._lessons = model, model_name, lessons
         self._likeness = Likeness(model)
         self._known: Sequence[Lesson] = ()
-        self._shifts: dict[str, Shifts] = {}
-        self._vectors: dict[Example, Vectors] = {}
+        self._by_cue: dict[str, list[Pattern]] = {}
+        self._patterns: dict[Example, Pattern] = {}
 
     def __call__(self, regions: Vectors, cues: Sequence[str]) -> Scores:
         if (lessons := self._lessons()) is not self._known:
             self._learn(lessons)
         added = np.zeros((len(regions), len(cues)))
         for n, cue in enumerate(cues):
-            if cue in self._shifts:
-                added[:, n] = self._shifts[cue].of(regions)
+            if cue in self._by_cue:
+                added[:, n] = shift_by(self._by_cue[cue], regions)
         return added
 
     def _learn(self, lessons: Sequence[Lesson]) -> None:
-        by_cue = defaultdict(list)
-        for lesson in lessons:
-            if lesson.cue and lesson.in_use:
-                by_cue[lesson.cue].append(lesson.example)
-        self._vectors = {one: self._vector(one) for own in by_cue.values() for one in own}
-        self._shifts = {
-            cue: Shifts(self._likeness, cue, np.stack([self._vectors[one] for one in own]), [one.is_it for one in own])
-            for cue, own in by_cue.items()
-        }
-        self._known = lessons
+        used = {one.example: one.cue for one in lessons if one.cue and one.in_use}
+        self._patterns = {one: self._patterns.get(one) or self._pattern(one, cue) for one, cue in used.items()}
+        self._by_cue, self._known = {}, lessons
+        for one, cue in used.items():
+            self._by_cue.setdefault(cue, []).append(self._patterns[one])
 
-    def _vector(self, example: Example) -> Vectors:
-        if example in self._vectors:
-            return self._vectors[example]
+    def _pattern(self, example: Example, cue: str) -> Pattern:
         if example.model == self._model_name:
-            return unpack([example.vector])[0]
+            return Pattern(unpack([example.vector])[0], example.is_it, example.is_photo)
         # Another model's vector means nothing to this one. This is what the crop is kept for.
-        return self._model.regions(Image.open(io.BytesIO(example.crop)).convert("RGB"), (WHOLE,))[0]
+        crop = Image.open(io.BytesIO(example.crop)).convert("RGB")
+        return Pattern(part_of_photo(self._model, self._likeness, crop, cue).vector, example.is_it, True)
 
 
 def _mean(vectors: Vectors) -> Vectors:

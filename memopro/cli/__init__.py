@@ -6,7 +6,22 @@ import sys
 
 import typer
 
-from memopro.cli import bench, chat, doctor, inbox, listen, loops, memory, notebook, queries, serve, teach, train, voice, watch
+from memopro.cli import (
+    bench,
+    chat,
+    doctor,
+    inbox,
+    listen,
+    loops,
+    memory,
+    notebook,
+    queries,
+    serve,
+    teach,
+    train,
+    voice,
+    watch,
+)
 from memopro.cli.output import complain, show_log
 from memopro.errors import MemoproError
 

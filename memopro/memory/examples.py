@@ -21,6 +21,7 @@ class Example:
     part: str
     cue: str
     is_it: bool
+    is_photo: bool
     time: str
     model: str
     vector: bytes = field(repr=False)
@@ -56,11 +57,11 @@ class Lesson:
 def load(db: Db, keys: Iterable[int] | None = None) -> list[Example]:
     condition = "" if keys is None else f"WHERE entry IN {among(keys)}"
     found = (Example(*row) for row in db.execute(f"SELECT * FROM examples {condition} ORDER BY time, rowid"))
-    return [replace(one, is_it=bool(one.is_it)) for one in found]
+    return [replace(one, is_it=bool(one.is_it), is_photo=bool(one.is_photo)) for one in found]
 
 
 def save(db: Db, examples: Iterable[Example]) -> None:
-    db.executemany("REPLACE INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(astuple, examples))
+    db.executemany("REPLACE INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(astuple, examples))
 
 
 def remove(db: Db, ids: Iterable[str]) -> None:

@@ -126,7 +126,9 @@ def _add(db: Db, source: Source, lines: list[Marked], now: datetime) -> Tally:
             standing = _departed(db, line.mark) or standing
         known[line.mark] = _insert(db, line, standing)
         if old:
-            examples.carry(db, [one for one in shown if one.entry == old.key], known[line.mark], old.text, line.note.text)
+            examples.carry(
+                db, [one for one in shown if one.entry == old.key], known[line.mark], old.text, line.note.text
+            )
     for line in (line for line in lines if line.mark in known):
         rulings.save_newer(db, known[line.mark], line.note.kept.rulings)
     _claim(db, source, known.values())

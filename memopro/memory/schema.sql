@@ -49,6 +49,7 @@ CREATE TABLE examples (
     part TEXT NOT NULL,  -- as in rulings
     cue TEXT NOT NULL,  -- '' once its word is corrected out of the note: it is then of the loop's first cue
     is_it INTEGER NOT NULL,
+    is_photo INTEGER NOT NULL,  -- and not a frame of a video
     time TEXT NOT NULL,
     model TEXT NOT NULL,  -- the spotter that made the vector
     vector BLOB NOT NULL,  -- float16

@@ -33,6 +33,7 @@ CREATE TABLE examples (
     part TEXT NOT NULL,
     cue TEXT NOT NULL,
     is_it INTEGER NOT NULL,
+    is_photo INTEGER NOT NULL,
     time TEXT NOT NULL,
     model TEXT NOT NULL,
     vector BLOB NOT NULL,

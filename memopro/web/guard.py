@@ -24,7 +24,12 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_BODIES = {"/video": limits.MAX_VIDEO_BYTES, "/frames": limits.MAX_FRAME_BYTES, "/sound": limits.MAX_SOUND_BYTES, "/photo": photos.MAX_BYTES}
+_BODIES = {
+    "/video": limits.MAX_VIDEO_BYTES,
+    "/frames": limits.MAX_FRAME_BYTES,
+    "/sound": limits.MAX_SOUND_BYTES,
+    "/photo": photos.MAX_BYTES,
+}
 
 
 class Guard:

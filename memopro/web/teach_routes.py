@@ -52,7 +52,7 @@ def from_moment(id: str, n: int, body: Verdict, home: AtHome) -> dict[str, Any]:
         raise InputError("No thing in view raised a reminder at that moment. Say which loop this is about.")
     loop, cue = raised[0] if raised else (body.loop or "", None)
     verdict = body.model_copy(update={"cue": body.cue or cue})
-    shown = Shown("that moment", Image.open(io.BytesIO(jpeg)).convert("RGB"), moment["boxes"].get(verdict.cue))
+    shown = Shown("that moment", Image.open(io.BytesIO(jpeg)).convert("RGB"), False, moment["boxes"].get(verdict.cue))
     return _teach(home, loop, shown, verdict, bool(raised) and not body.is_it)
 
 

@@ -38,7 +38,7 @@ export const missed = (watch, moment) => button("You missed this", async () => {
   const path = pathOf(watch, moment);
   const body = el("div", { class: "fields" }, el("label", {}, "It should have seen", which),
     el("div", { class: "pointing" }, image(`${path}/picture`, { alt: "The moment", onclick: point }), mark),
-    faint("Click on the thing, or leave it to look for itself. Only that part of the picture is kept."));
+    faint("Click on the thing, or leave it to look for itself. Only a small crop around it is kept."));
   await ask("What did it miss?", body, "Teach", () => {
     const { loop, cue } = choices[which.value];
     return api("POST", `${path}/examples`, { is_it: true, loop, cue, box }).then(learnt);
