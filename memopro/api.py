@@ -91,7 +91,8 @@ class Memory:
     ) -> list[Lesson]:
         """Show it a loop's own thing, in photos or at second `at` of a video.
 
-        `is_it=False` shows what is not it, and lifts the loop's cooldown. `box` is left, top, right and bottom, as shares.
+        `is_it=False` shows what is not it, and lifts the loop's cooldown.
+        `box` is left, top, right and bottom, as shares of the picture.
         """
         self._keep_up()
         teacher = Teacher(self._assembly, self._memory)

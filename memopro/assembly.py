@@ -1,5 +1,6 @@
 """Builds the parts that a config names, and joins them. Each model is loaded once, however many agents use it."""
 
+import logging
 from collections.abc import Callable, Collection
 from datetime import date, datetime
 from functools import partial
@@ -16,6 +17,7 @@ from memopro.agent.perceivers import Perceiver, VlmPerceiver
 from memopro.agent.sparing import Sparing
 from memopro.agent.spotter import Spotter, everyday_things
 from memopro.agent.step import Agent
+from memopro.agent.taught import Taught
 from memopro.config import Config
 from memopro.config.models import ModelSettings
 from memopro.config.sections import Mode
@@ -53,6 +55,8 @@ from memopro.video.samplers import SAMPLERS, Sampler
 from memopro.voice.feelings import Feelings
 from memopro.voice.speakers import Speakers
 
+log = logging.getLogger(__name__)
+
 _NOTEBOOK_LOOK_S = 2
 MEMORY_ROLES = ("embedder", "extractor")
 _RETRIEVERS: dict[str, Callable[[Memory, int], Retriever]] = {
@@ -78,6 +82,11 @@ class Assembly:
         self.chats = {name: self.chat(settings) for name, settings in config.models.items()}
         self._screen = Screen(config.memory.embedder.name)
         self._local_extractor = LocalExtractor(self._screen, self.reader)
+
+    @property
+    def spotter_name(self) -> str:
+        """Whose vectors an example has."""
+        return "@".join(filter(None, [self.config.perceiver.spotter.name, self.config.perceiver.spotter.revision]))
 
     def in_mode(self, mode: Mode | None) -> "Assembly":
         video = self.config.video.model_copy(update={"mode": mode or self.config.video.mode})
@@ -207,10 +216,15 @@ class Assembly:
     def _perceiver(self, memory: Memory, checks: NoChecks) -> Perceiver:
         settings = self.config.perceiver
         if settings.kind == "vlm":
+            if unused := sum(lesson.in_use for lesson in memory.lessons()):
+                log.warning(
+                    "The %d example(s) that you taught are not used: this perceiver is a VLM.", unused
+                )
             return VlmPerceiver(self.chats[settings.model], settings.reuse)
         cues, places = partial(_cues, memory, checks), partial(_places, memory, checks)
         resting = partial(_resting_cues, memory, checks)
-        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse, resting, places)
+        taught = Taught(self.image_text, self.spotter_name, memory.lessons)
+        return Spotter(self.image_text, cues, self.config.spotting_threshold, settings.reuse, resting, places, taught)
 
     def _generator(self, memory: Memory, today: Today, writer: Writer) -> Generator:
         settings, model = self.config.generator, self.chat(self.roles()["generator"])

@@ -14,7 +14,7 @@ from memopro.agent.likeness import caption
 
 SIZE = 2048
 RED, GREEN, BLUE, YELLOW = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0)
-PLAINLY, BARELY = 0.15, 0.075
+PLAINLY, BARELY = 0.15, 0.055
 FITS = {(RED, "kettle"): PLAINLY, (BLUE, "kettle"): PLAINLY, (GREEN, "tap"): PLAINLY}
 FITS |= {(YELLOW, "kettle"): BARELY, (YELLOW, "tap"): BARELY}
 

@@ -15,7 +15,7 @@ from memopro.models.embedder import Vectors, unit
 from memopro.models.image_text import ImageText
 from memopro.models.regions import Box
 
-# Chosen for SigLIP 2 base, on the five recordings that the spotter's constants come from. eval/teaching.py measures them.
+# Chosen for SigLIP 2 base, on the same five recordings as the spotter's. eval/teaching.py measures them.
 _ALIKE, _SAME = 0.76, 0.91  # the cosines from which a region resembles an example, and has all of its lift
 _PHOTO_GAP = 0.05  # a thing seen close up is this much less like itself in a frame than another frame is
 # The lift is bounded, so the name must still fit a little. A larger one turns a stray click into hundreds of mistakes.
