@@ -217,9 +217,7 @@ class Assembly:
         settings = self.config.perceiver
         if settings.kind == "vlm":
             if unused := sum(lesson.in_use for lesson in memory.lessons()):
-                log.warning(
-                    "The %d example(s) that you taught are not used: this perceiver is a VLM.", unused
-                )
+                log.warning("The %d example(s) that you taught are not used: this perceiver is a VLM.", unused)
             return VlmPerceiver(self.chats[settings.model], settings.reuse)
         cues, places = partial(_cues, memory, checks), partial(_places, memory, checks)
         resting = partial(_resting_cues, memory, checks)

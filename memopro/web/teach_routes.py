@@ -30,8 +30,8 @@ async def from_photo(
     request: Request, home: AtHome, loop: str, is_it: bool = True, cue: str | None = None, box: str | None = None
 ) -> dict[str, Any]:
     """Teach with the photo that is the body. One that is not it also lifts the loop's cooldown."""
-    verdict = Verdict(is_it=is_it, cue=cue, box=None if box is None else box_of(box))
     shown = Shown("the photo", await run_in_threadpool(photo, await request.body(), "The photo"))
+    verdict = Verdict(is_it=is_it, cue=cue, box=None if box is None else box_of(box))
     return await run_in_threadpool(_teach, home, loop, shown, verdict, not is_it)
 
 

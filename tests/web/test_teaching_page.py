@@ -73,9 +73,7 @@ def test_a_photo_is_taught_listed_and_cleared_by_the_api_python_and_the_command(
     assert spoken(client, clip_of(tmp_path, "lime"))
     taught = client.ok("POST", f"{path}&is_it=false", out.getvalue())
     assert (taught["cue"], taught["is_it"], taught["cooldown_lifted"]) == ("tap", False, True)
-    assert [client.ask("POST", path + more, body)[0] for more, body in [("", b"no"), ("&box=1", out.getvalue())]] == [
-        400
-    ] * 2
+    assert client.ask("POST", path, b"no photo")[0] == client.ask("POST", f"{path}&box=1", out.getvalue())[0] == 400
     assert client.ask("DELETE", "examples/none")[0] == 404
 
     scene("yellow").save(photo)
