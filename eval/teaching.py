@@ -10,16 +10,20 @@ sighting. A sighting is one of the set's windows, and false ones are counted onc
 import argparse
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from memopro.agent import spotter
 from memopro.agent.likeness import Likeness
 from memopro.agent.tally import Tally
-from memopro.agent.taught import Pattern, part_named, part_of_photo, shift_by
+from memopro.agent.taught import Part, Pattern, part_named, part_of_photo, shift_by
 from memopro.assembly import Assembly
 from memopro.config import Config
+from memopro.models.embedder import Vectors
+from memopro.models.image_text import ImageText
 from memopro.models.regions import WHOLE
 from memopro.teaching import crop_of
 from memopro.video.photos import frame_at
@@ -28,18 +32,18 @@ from memopro.video.source import open_video
 GAP_S = 10  # between the lesson's own sighting and what counts as later
 
 
-def looks(model, path):
+def looks(model: ImageText, path: Path) -> Vectors:
     return np.stack([model.regions(frame.image, spotter.REGIONS) for frame in open_video(path).each_second()])
 
 
 class Recording:
-    def __init__(self, path, things, model, likeness, names):
+    def __init__(self, path: Path, things: list[Any], model: ImageText, likeness: Likeness, names: list[str]) -> None:
         self.path, self.names, self.regions = path, names, looks(model, path)
         self.windows = defaultdict(list, {thing["name"]: sorted(thing["windows"]) for thing in things})
         match, shape = likeness.match(np.concatenate(self.regions), names), (*self.regions.shape[:2], -1)
         self.scores, self.typical = match.scores.reshape(shape), np.median(match.deviations.reshape(shape), 1)
 
-    def named(self, name, bar, pattern=None):
+    def named(self, name: str, bar: float, pattern: Pattern | None = None) -> list[int]:
         """The seconds at which it would be named."""
         n, tally, seconds = self.names.index(name), Tally(), []
         scores = self.scores[..., n]
@@ -50,16 +54,16 @@ class Recording:
             seconds += [t] * bool(tally.latest >= spotter._STILL_THERE and tally.glanced >= bar)
         return seconds
 
-    def false(self, name, seconds):
+    def false(self, name: str, seconds: list[int]) -> list[int]:
         return [t for t in seconds if not any(start - 2 <= t <= end + 4 for start, end in self.windows[name])]
 
-    def count(self, name, bar, pattern, after):
+    def count(self, name: str, bar: float, pattern: Pattern | None, after: float) -> Counter[str]:
         seconds = [t for t in self.named(name, bar, pattern) if t >= after]
         later = [(start, end) for start, end in self.windows[name] if start >= after]
         found = sum(any(start <= t <= end + 2 for t in seconds) for start, end in later)
         return Counter(sightings=len(later), found=found, false=len({t // 10 for t in self.false(name, seconds)}))
 
-    def lessons(self, likeness, bar):
+    def lessons(self, likeness: Likeness, bar: float) -> Iterator[tuple[bool, int, Part, float]]:
         """Each as its kind, its second, its part of the frame, and the time from which it is tested."""
         for name in self.names:
             seen = [(t, end) for start, end in self.windows[name] for t in range(int(start), int(end))]
@@ -84,8 +88,9 @@ def main() -> None:
     recordings = [
         Recording(args.set / "video" / clip["file"], clip["things"], model, likeness, names) for clip in clips
     ]
+    totals: dict[tuple[bool, bool], dict[str, Counter[str]]]
     totals = defaultdict(lambda: {"before": Counter(), "after": Counter()})
-    taught = Counter()
+    taught = Counter[bool]()
     for own in recordings:
         for is_it, t, part, after in own.lessons(likeness, bar):
             if args.as_photos:

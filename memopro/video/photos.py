@@ -9,8 +9,8 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from memopro.errors import InputError
+from memopro.video.file import VideoFile
 from memopro.video.picture import LONGEST_SIDE
-from memopro.video.source import open_video
 
 MAX_BYTES, MAX_PIXELS, MIN_SIDE = 40 * 2**20, 110_000_000, 32
 _HEIF = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1|avi[fs])", re.DOTALL)
@@ -61,7 +61,7 @@ def _flattened(image: Image.Image) -> Image.Image:
 def frame_at(path: Path, t: float) -> Image.Image:
     """The very frame that a watch saw in that second."""
     second = -1
-    with closing(open_video(path).each_second()) as frames:
+    with closing(VideoFile(path).each_second()) as frames:
         for second, frame in enumerate(frames):
             if second == int(t):
                 return frame.image
