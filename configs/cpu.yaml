@@ -1,6 +1,7 @@
 # The default: a laptop, offline after the first download. Every other profile starts from these values.
 
-# From 0 to 1. Higher notices more and speaks more readily, and is wrong more often. It shifts both thresholds below.
+# From 0 to 1. It sets the expected false reminders an hour: about 0.5 at 0, 4 at 0.5 and 30 at 1, and higher notices
+# more. It shifts both thresholds below.
 sensitivity: 0.5
 
 # Chat models, by the names that the roles below use. Give one a `url` to put it on a server.
@@ -15,6 +16,9 @@ models:
 
 nli: # tells whether two notes agree, what a turn feels, and whether a reminder fits its story
   name: cross-encoder/nli-deberta-v3-base
+
+pair_reader: # tells whether a note answers a question, and how two notes stand; its weights are fitted to this model
+  name: cross-encoder/ms-marco-MiniLM-L6-v2
 
 video:
   mode: window # or streaming
@@ -53,6 +57,11 @@ pool: # a question's search ranks only the entries that the schema and entity in
   strong: false # entities that two entries or more name beside one of its own; this has not helped
   weak: false # and that one entry does; nor has this
   emergence: true # entities that are asked about together become a schema
+
+search:
+  reranker:
+    name: cross-encoder/ms-marco-MiniLM-L6-v2
+  reranked: 20 # the best hits, which it reads again; with 0, search and answers go by the embedder alone
 
 gate:
   kind: ledger # the reader picks an open loop; or llm: `model` picks from all that was recalled; or none

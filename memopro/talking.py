@@ -20,6 +20,7 @@ from memopro.notebook.notebook import Notebook
 from memopro.notebook.pages import Scope
 from memopro.proposals.inbox import Outcome, Runner
 from memopro.proposals.proposal import Proposal
+from memopro.voice.sentences import sort_out
 
 _SHOWN_CHARS = 1000
 
@@ -36,8 +37,13 @@ def conversation(
     with served_tools(settings.servers if settings.tools else {}, settings.tool_timeout_s) as served:
         toolbox = Toolbox([*own.equipped(), *served] if settings.tools else [], rules, confirm, settings.tool_timeout_s)
         parts = (recollection, assembly.sources(notebook), own, toolbox, settings, assembly.persona(notebook.memory))
-        with closing(Conversation(assembly.chat(model), bool(model.url), *parts)) as talk:
+        answerer = assembly.answerer(notebook.memory, recollection.own)
+        with closing(Conversation(assembly.chat(model), bool(model.url), answerer, _question_in, *parts)) as talk:
             yield talk
+
+
+def _question_in(message: str) -> str:
+    return sort_out(message).question
 
 
 def can_run(settings: AssistantSettings, can_ask: bool) -> bool:

@@ -1,7 +1,7 @@
 """Search through a pool: the index narrows a memory to a few candidates, and an engine ranks those alone."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -14,10 +14,13 @@ from memopro.memory import schemas
 from memopro.memory.index import Index, Part, Scores
 from memopro.memory.memory import Memory
 from memopro.memory.ranking import best, topic_of, within_period
+from memopro.memory.relevance import is_relevant
+from memopro.memory.reranking import reranked
 from memopro.memory.retrievers import Hit, Retriever
 from memopro.memory.routes import Match, Routes
 from memopro.memory.words import stems
 from memopro.models.embedder import Vectors
+from memopro.models.reranker import Reranker
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +42,39 @@ class Pool:
 class Finder:
     """The one search for questions. Any retriever can be its engine."""
 
-    def __init__(self, memory: Memory, engine: Retriever, settings: PoolSettings) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        engine: Retriever,
+        settings: PoolSettings,
+        reranker: Reranker | None = None,
+        reread: int = 0,
+    ) -> None:
+        self._reranker, self._reread = reranker, reread if reranker else 0
         self._memory, self._engine, self._settings = memory, engine, settings
         self._built: tuple[Index, Routes] | None = None
         self._emerged: dict[str, list[str]] = {}
 
     def search(self, query: str, k: int) -> list[Hit]:
-        """The entries that best answer a query."""
-        return self.rank(self.pool(self.match(query), k), k)
+        """The entries that best answer a query, or none if not one of them is relevant."""
+        pool, index = self.pool(self.match(query), k), self._memory.index()
+        whole = replace(pool, part=index.part())
+        # A pool may lack a note that is only alike in meaning, so it is never the reason for finding nothing.
+        if len(index) <= self._settings.size or len(pool.part) == len(index):
+            return self._relevant(whole, k)
+        return self._relevant(pool, k) or self._relevant(whole, k)
+
+    def _relevant(self, pool: Pool, k: int) -> list[Hit]:
+        query, hits = pool.match.text, self.rank(pool, max(k, self._reread))
+        found, logits = [hit.entry for hit in hits], dict[int, float]()
+        if self._reranker:
+            read = found[: self._reread]
+            scores = self._reranker.scores(query, [entry.line for entry in read])
+            logits = dict(zip((entry.key for entry in read), scores, strict=True))
+        size, vectors = len(self._memory.index()), self._memory.vectors(found)
+        if not any(is_relevant(query, e, float(v @ pool.vector), logits.get(e.key), size) for e, v in vectors.items()):
+            return []
+        return (reranked(hits, logits, pool.part) if logits else hits)[:k]
 
     def match(self, query: str) -> Match:
         return self.routes().match(query)
@@ -60,6 +88,7 @@ class Finder:
         return Pool(match, vector, tuple(routed), part)
 
     def rank(self, pool: Pool, k: int) -> list[Hit]:
+        """The first stage alone, which is quick enough for a spoken turn."""
         return self._engine.rank(pool.part, pool.match.text, pool.vector, k) if len(pool.part) else []
 
     def learn(self, query: str) -> None:

@@ -1,14 +1,17 @@
 """Notes, search, loops and the graph."""
 
 import asyncio
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
+from memopro.memory.answering import ANSWERED_FROM
 from memopro.memory.entry import Entry
 from memopro.memory.neighbourhood import neighbourhood
 from memopro.memory.readers import read_text, read_typed
+from memopro.voice.answers import statements
+from memopro.voice.sentences import sort_out
 from memopro.web.bodies import Body, Words
 from memopro.web.home import AtHome, Home
 from memopro.web.refusals import RefusedError
@@ -22,22 +25,24 @@ class Cues(Body):
 
 
 @router.post("/notes", status_code=201)
-async def add_note(body: Words, home: AtHome) -> dict[str, int]:
-    """Remember a note, or each line of a list. The answer comes once it is on disk and can be found."""
-    tally = await asyncio.wrap_future(home.notes.add(read_typed(body.text, "text")))
-    return {"added": tally.added, "skipped": tally.skipped}
+async def add_note(body: Words, home: AtHome) -> dict[str, Any]:
+    """Remember a note, or each line of a list. The answer comes once it can be found, with the loops that it closed."""
+    tally, closed = await asyncio.wrap_future(home.notes.add(read_typed(body.text, "text")))
+    return {"added": tally.added, "skipped": tally.skipped, "closed": [loop.to_json() for loop in closed]}
 
 
 @router.get("/search")
 def search(
     q: Annotated[str, Query(min_length=1, max_length=2000)], home: AtHome, k: Annotated[int, Query(ge=1, le=200)] = 5
 ) -> dict[str, Any]:
-    """Entries, best first."""
+    """Entries, best first, or none if none is relevant. A question also gets an `answer`."""
     with home.searching:
-        hits = home.finder.search(q, k)
+        hits = home.finder.search(q, max(k, ANSWERED_FROM))
+        answerer, question = home.assembly.answerer(home.memory), sort_out(q).question
+        answer = answerer.answer(question, statements(hits[:ANSWERED_FROM]), date.today()).text if question else None
     home.finder.learn(q)
-    home.notebook.used([hit.entry for hit in hits[:3]])
-    return {"query": q, "hits": [hit.to_json() for hit in hits]}
+    home.notebook.used([hit.entry for hit in hits[: min(k, 3)]])
+    return {"query": q, "hits": [hit.to_json() for hit in hits[:k]], "answer": answer}
 
 
 @router.get("/loops")
