@@ -17,7 +17,9 @@ from memopro.models.regions import Box
 
 # Chosen for SigLIP 2 base, on the same five recordings as the spotter's. eval/teaching.py measures them.
 _ALIKE, _SAME = 0.76, 0.91  # the cosines from which a region resembles an example, and has all of its lift
-_PHOTO_GAP = 0.05  # a thing seen close up is this much less like itself in a frame than another frame is
+# A thing seen close up is this much less like itself in a frame than another frame is. Only a counter-example is
+# allowed for it: for an example, that adds more mistakes than finds.
+_PHOTO_GAP = 0.05
 # The lift is bounded, so the name must still fit a little. A larger one turns a stray click into hundreds of mistakes.
 _LIFT, _DROP = 3.0, 4.5  # at _SAME. The drop goes on growing, so that it silences the plainest look-alike.
 _FOUND = 3.0  # under this score, the region that best fits a name is too often something else
@@ -64,9 +66,9 @@ class Pattern:
 
 def shift_by(patterns: Sequence[Pattern], regions: Vectors) -> Scores:
     """What one cue's examples add to its score in each region. The nearest example decides."""
-    cosines = regions @ np.stack([one.vector for one in patterns]).T + [_PHOTO_GAP * one.is_photo for one in patterns]
-    nearness = np.maximum(cosines.max(1) - _ALIKE, 0) / (_SAME - _ALIKE)
-    is_it = np.array([one.is_it for one in patterns])[cosines.argmax(1)]
+    cosines = regions @ np.stack([one.vector for one in patterns]).T
+    is_it, is_photo = np.array([(one.is_it, one.is_photo) for one in patterns])[cosines.argmax(1)].T
+    nearness = np.maximum(cosines.max(1) + _PHOTO_GAP * (is_photo & ~is_it) - _ALIKE, 0) / (_SAME - _ALIKE)
     return np.where(is_it, _LIFT * np.minimum(nearness, 1), -_DROP * nearness)
 
 
