@@ -95,7 +95,7 @@ def main() -> None:
         for is_it, t, part, after in own.lessons(likeness, bar):
             if args.as_photos:
                 part = part_of_photo(model, likeness, crop_of(frame_at(own.path, t), part.box), part.cue)
-            pattern = Pattern(part.vector, is_it, args.as_photos)
+            pattern = Pattern(part.vectors(is_it), is_it, args.as_photos)
             taught[is_it] += 1
             for other in recordings:
                 for stage, used in (("before", None), ("after", pattern)):

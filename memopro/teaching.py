@@ -121,7 +121,9 @@ class Teacher:
         entry, crop = loop.entries[0], out.getvalue()
         name = hashlib.sha256(f"{entry.name} {part.cue} ".encode() + crop).hexdigest()[:10]
         about = (entry.key, entry.text if entry.part else "", part.cue, is_it, shown.is_photo)
-        return Example(name, *about, stamp(datetime.now()), self._assembly.spotter_name, pack(part.vector), crop)
+        return Example(
+            name, *about, stamp(datetime.now()), self._assembly.spotter_name, pack(part.vectors(is_it)), crop
+        )
 
 
 def shown_in(paths: Sequence[Path], at: float | None) -> list[Shown]:

@@ -34,6 +34,12 @@ class Part:
     cue: str
     box: Box
     vector: Vectors
+    regions: Vectors
+    """All those that show it."""
+
+    def vectors(self, is_it: bool) -> Vectors:
+        """A large look-alike is taken for the thing in many unlike regions, and any three would name it again."""
+        return self.vector[None] if is_it else np.vstack([self.vector, self.regions])
 
 
 def part_named(likeness: Likeness, regions: Vectors, cues: Sequence[str]) -> Part | None:
@@ -42,12 +48,13 @@ def part_named(likeness: Likeness, regions: Vectors, cues: Sequence[str]) -> Par
     if match.best()[n := int(match.best().argmax())] < _FOUND:
         return None
     best = np.argsort(match.scores[:, n])[-_BEST_REGIONS:]
-    return Part(cues[n], REGIONS[best[-1]], _mean(regions[best]))
+    return Part(cues[n], REGIONS[best[-1]], _mean(regions[best]), regions[match.scores[:, n] >= _FOUND])
 
 
 def part_at(regions: Vectors, cue: str, box: Box) -> Part:
     best = np.argsort([_overlap(box, region) for region in REGIONS])[-_BEST_REGIONS:]
-    return Part(cue, box, _mean(regions[best]))
+    inside = [all(box[n] <= (one[n] + one[n + 2]) / 2 <= box[n + 2] for n in (0, 1)) for one in REGIONS]
+    return Part(cue, box, _mean(regions[best]), regions[inside])
 
 
 def part_of_photo(model: ImageText, likeness: Likeness, image: Image.Image, cue: str) -> Part:
@@ -59,14 +66,14 @@ def part_of_photo(model: ImageText, likeness: Likeness, image: Image.Image, cue:
 class Pattern:
     """An example, in the present spotter's terms."""
 
-    vector: Vectors
+    vectors: Vectors
     is_it: bool
     is_photo: bool
 
 
 def shift_by(patterns: Sequence[Pattern], regions: Vectors) -> Scores:
     """What one cue's examples add to its score in each region. The nearest example decides."""
-    cosines = regions @ np.stack([one.vector for one in patterns]).T
+    cosines = np.stack([(regions @ one.vectors.reshape(-1, regions.shape[1]).T).max(1) for one in patterns], 1)
     is_it, is_photo = np.array([(one.is_it, one.is_photo) for one in patterns])[cosines.argmax(1)].T
     nearness = np.maximum(cosines.max(1) + _PHOTO_GAP * (is_photo & ~is_it) - _ALIKE, 0) / (_SAME - _ALIKE)
     return np.where(is_it, _LIFT * np.minimum(nearness, 1), -_DROP * nearness)
@@ -100,10 +107,12 @@ class Taught:
 
     def _pattern(self, example: Example, cue: str) -> Pattern:
         if example.model == self._model_name:
-            return Pattern(unpack([example.vector])[0], example.is_it, example.is_photo)
+            return Pattern(unpack([example.vector]), example.is_it, example.is_photo)
         # Another model's vector means nothing to this one. This is what the crop is kept for.
         crop = Image.open(io.BytesIO(example.crop)).convert("RGB")
-        return Pattern(part_of_photo(self._model, self._likeness, crop, cue).vector, example.is_it, True)
+        return Pattern(
+            part_of_photo(self._model, self._likeness, crop, cue).vectors(example.is_it), example.is_it, True
+        )
 
 
 def _mean(vectors: Vectors) -> Vectors:

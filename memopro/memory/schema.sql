@@ -52,7 +52,7 @@ CREATE TABLE examples (
     is_photo INTEGER NOT NULL,  -- and not a frame of a video
     time TEXT NOT NULL,
     model TEXT NOT NULL,  -- the spotter that made the vector
-    vector BLOB NOT NULL,  -- float16
+    vector BLOB NOT NULL,  -- float16; a counter-example has several, end to end
     crop BLOB NOT NULL  -- a small JPEG, from which another spotter makes its own
 );
 

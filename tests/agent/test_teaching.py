@@ -66,6 +66,12 @@ def test_a_thing_that_its_name_barely_fits_is_found_once_it_is_pointed_out(weare
     assert (wearer.sees("yellow"), wearer.sees("magenta"), wearer.sees(None)) == (("kettle",), (), ())
 
 
+def test_the_frame_that_was_refused_is_not_named_again_by_another_of_its_parts(wearer):
+    (image := scene("blue")).paste("red", (0, 0, 100, 80))
+    wearer.teacher.teach("k", [Shown("it", image, False)], False)
+    assert not any(wearer.eyes.name_objects(View(t, (Frame(t, image),))).objects for t in range(6))
+
+
 def test_teaching_one_cue_leaves_the_scores_of_the_others_alone(wearer):
     wearer.shows("lime", False, box=THING)
     shift = Taught(Colours(), wearer.assembly.spotter_name, wearer.memory.lessons)
