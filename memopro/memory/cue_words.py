@@ -16,7 +16,7 @@ KINDS = Path(__file__).with_name("kinds.txt")
 # Fitted on the sentences held back in training/ledger. Where no word is likely, the likeliest needs less.
 _LIKELY, _POSSIBLE = 0.5, 0.15
 _MAX_CUES = 3
-_SHORTLIST, _IS_ITS_KIND = 8, 0.9
+_SHORTLIST, _IS_ITS_KIND = 8, 0.85
 
 
 def named_in(text: str, words: Sequence[Word]) -> list[Word]:

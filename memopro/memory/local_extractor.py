@@ -18,6 +18,7 @@ from memopro.models.line_reader import LineReader, Odds, Reading
 # The odds that the reader must give, fitted on the sentences held back in training/ledger. A part needs less, since
 # its whole note has already been taken for a matter.
 _MATTER, _PART, _SEVERAL = 0.4, 0.03, 0.5
+_PASSAGE = 0.7  # a long note has more chances to be wrong
 # A line that names the matter's object needs less to settle it than one that does not. A false "continues" reopens a
 # settled matter, so it needs most.
 _SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.7, 0.95
@@ -64,7 +65,7 @@ class LocalExtractor:
     def _in_entry(self, entry: Entry, texts: list[str], readings: list[Reading]) -> list[Matter]:
         found: dict[str, Matter] = {}
         for n, (text, reading) in enumerate(zip(texts, readings, strict=True)):
-            if _is_open(reading) >= _MATTER or (entry.box and len(texts) == 1):
+            if _is_open(reading) >= (_MATTER if len(texts) == 1 else _PASSAGE) or (entry.box and len(texts) == 1):
                 matters = self._in_passage(entry, text, reading)
                 # A long note may go on to settle what it opened.
                 relations = self._relate([(matter, texts[n + 1 :]) for matter in matters])

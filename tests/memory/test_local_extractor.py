@@ -69,7 +69,7 @@ class TestWithTheShippedReader:
             ("We've no marmalade left", ("marmalade",), ("supermarket",)),
             ("Sat on the bench with a sore knee and saw that my rucksack has a rip.", ("rucksack",), ()),
             ("The Dyson has lost its suction.", ("vacuum cleaner",), ()),
-            ("Ring the tax office about my code.", (), ()),
+            ("I have to ring Aunt Vi on Sunday.", (), ()),
         ],
     )
     def test_a_matter_has_its_things_and_places(self, read, text, cues, places):
