@@ -8,6 +8,7 @@ from memopro.memory.words import stems
 from memopro.models.line_reader import LineReader
 
 _MOST_SENTENCES, _LONGEST = 30, 600
+_STATEMENT = 0.8  # the highest that loses no more of the statements held back in training/ledger
 _ASKED_TO = re.compile(r"^(?:please,? )?(?:(?:remember|note|keep in mind)(?: that|:|,)|remind me to) ", re.IGNORECASE)
 
 
@@ -20,7 +21,7 @@ def worth_keeping(message: str, aside: Aside | None, reader: LineReader) -> list
         kept = pick(aside, prompt("keep", sentences=stated), stated) if stated else []
     else:
         read = zip(sentences, reader.read(sentences), strict=True)
-        kept = [one for one, reading in read if reading.acts["statement"] >= 0.5]
+        kept = [one for one, reading in read if reading.acts["statement"] >= _STATEMENT]
     return [_plain(one) for one in kept]
 
 
