@@ -71,8 +71,8 @@ class Spotter:
             whys = [f"the {cue} ({why})" for cue, why in list(resting.items())[:_NAMED_AT_REST]]
             return Sight(why=f"It is not looking for {', '.join(whys)}" if whys else "There is nothing to look for.")
         # Resting cues cost next to nothing, and tell why a moment is quiet.
-        followed = [cue for cue in dict.fromkeys([*wanted, *resting]) if not is_only_a_place(cue)]
-        self._tallies = {cue: self._tallies.get(cue) or Tally() for cue in followed}
+        cues = [cue for cue in dict.fromkeys([*wanted, *resting]) if not is_only_a_place(cue)]
+        self._tallies = {cue: self._tallies.get(cue) or Tally() for cue in self._likeness.visible(cues)}
         things = {cue: self._tallies[cue] for cue in wanted if cue in self._tallies}
         bar = self._threshold + long_list_rise(len(things))
         self._take_in(view, places)

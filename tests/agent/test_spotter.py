@@ -82,6 +82,10 @@ def test_a_rival_name_that_fits_better_keeps_a_look_alike_quiet():
     assert not named(spotter(cues=["urn"]), [{"urn": FAIR, "cooking pot": FAIR + 0.04}] * 10, "urn")
 
 
+def test_a_name_for_the_footage_itself_is_never_seen():
+    assert not named(spotter(cues=["video"]), [{"video": PLAIN}] * 5, "video")
+
+
 def test_a_things_other_name_is_no_rival():
     assert named(spotter(cues=["faucet"]), [{"faucet": FAIR, "tap": FAIR + 0.04}] * 10, "faucet")
 
