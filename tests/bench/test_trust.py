@@ -41,6 +41,7 @@ def test_a_profile_still_judges_the_work_of_other_models():
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_a_table_and_its_runs_are_not_judged_by_their_own_model_unless_told_to(memopro, data, tmp_path):
     (tmp_path / "one.yaml").write_text("title: T\nrows: [{label: Full}]")
     with MockServer(sensible) as server:
