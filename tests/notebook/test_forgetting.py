@@ -50,7 +50,7 @@ def test_earlier_wordings_go_too(owner, how):
 
 
 def test_a_line_that_was_merged_into_it_goes_too(owner):
-    owner.write("notes/a.md", "- The old quokka eats hay daily\n- The old quokka eats hay\n- Tea is good\n")
+    owner.write("notes/a.md", "- The old quokka eats hay\n- An old quokka eats the hay\n- Tea is good\n")
     assert owner.dreaming().run().merged == 1
     forget(owner, "quokka")
     assert places_of("quokka", owner.folder) == []

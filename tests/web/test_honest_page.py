@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 def test_a_note_that_the_terminal_forgets_leaves_every_view(page, client, memopro, profile, tmp_path):
     client.ok("POST", "notes", {"text": "The quokka tap drips"})
     client.watched(write_clip(tmp_path / "clip.mp4"))
+    client.home.notebook.sync()
     page.goto(client.url + "/#notebook/LOOPS.md")
     expect(page.locator("#sheet")).to_contain_text("quokka")
     for view, shown in (("Memory", "#loops"), ("Inbox", "#proposals")):
