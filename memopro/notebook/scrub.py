@@ -123,9 +123,9 @@ def _are_alike(one: str, other: str) -> bool:
 
 def _earlier(before: bytes, after: bytes, notes: Collection[str]) -> Iterator[tuple[str, str]]:
     """What stood in the place of each of these notes before an edit."""
-    added = set(words(b" ".join(set(after.splitlines()) - set(before.splitlines())).decode(errors="replace")))
+    added = set(stems(b" ".join(set(after.splitlines()) - set(before.splitlines())).decode(errors="replace")))
     if not any(
-        2 * len(added & (own := set(words(note)))) >= len(own) for note in notes
+        2 * len(added & (own := set(stems(note)))) >= len(own) for note in notes
     ):  # reading a page as notes is slow
         return
     old, new = _texts(before), _texts(after)
