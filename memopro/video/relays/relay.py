@@ -5,6 +5,7 @@ import socket
 import socketserver
 import ssl
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 from urllib.parse import unquote, urlsplit
@@ -18,7 +19,7 @@ _POLL_S = 0.1
 _PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
 
 
-class Relay(socketserver.ThreadingTCPServer):
+class Relay(socketserver.ThreadingTCPServer, ABC):
     daemon_threads = True
     scheme: ClassVar[str]
     """The plain one, in which FFmpeg speaks to the relay."""
@@ -44,9 +45,9 @@ class Relay(socketserver.ThreadingTCPServer):
         self.server_close()
 
     @property
+    @abstractmethod
     def url(self) -> str:
         """What FFmpeg opens."""
-        raise NotImplementedError
 
     def check(self) -> None:
         if self.refusal:
