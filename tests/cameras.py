@@ -6,6 +6,7 @@ import http.server
 import io
 import re
 import select
+import shutil
 import socket
 import socketserver
 import ssl
@@ -18,6 +19,7 @@ from itertools import count
 from urllib.parse import quote
 
 import av
+import pytest
 from footage import numbered
 
 FPS = 20
@@ -26,6 +28,9 @@ _SDP = "v=0\r\ns=camera\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=c
 
 def certificate(path, names="IP:127.0.0.1", authority=None, expired=False):
     """Writes a certificate, which signs itself unless it has an authority, and its key beside it."""
+
+    if not shutil.which("openssl"):
+        pytest.skip("no openssl is installed to make certificates: put one on the PATH")
 
     def openssl(*args, stdin=None):
         return subprocess.run(["openssl", *map(str, args)], input=stdin, capture_output=True, check=True).stdout
