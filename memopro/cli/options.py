@@ -63,6 +63,12 @@ def assemble(
     return Assembly(config)
 
 
+def folder_of(given: Path | None) -> Path:
+    from platformdirs import user_data_path
+
+    return given or user_data_path("memopro")
+
+
 @contextmanager
 def opened(assembly: "Assembly", folder: Path | None, create: bool = False) -> Iterator["Memory"]:
     with opened_notebook(assembly, folder, create) as notebook:
@@ -75,13 +81,11 @@ def opened_notebook(assembly: "Assembly", folder: Path | None, create: bool = Fa
 
     Only adding to a memory makes one: a mistyped folder must not look like an empty memory.
     """
-    from platformdirs import user_data_path
-
     from memopro.memory.memory import file_in
     from memopro.notebook.notebook import FOLDER
     from memopro.notebook.pages import CHECKLIST
 
-    folder = folder or user_data_path("memopro")
+    folder = folder_of(folder)
     # A notebook whose memory has been moved away makes a new one. Unlike pathlib, os does not raise on a closed folder.
     if not (create or any(map(os.path.exists, (file_in(folder), folder / FOLDER / CHECKLIST)))):
         raise InputError(f"There is no memory in {folder}. Make one with `memopro remember`, or check --memory.")

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
@@ -19,15 +20,40 @@ _SECRETS = re.compile(r"(?<=[\w.]:)(?!//user:password@host)(?<!user:)[^\s\\]+(?=
 _starting = ExitStack()
 WATCHING = "Watching"  # the stage that counts seconds
 
+Printed = list[tuple[str, str]]
+"""Each line, after the name of its stream."""
+_held: ContextVar[Printed | None] = ContextVar("held", default=None)
+
 
 def result(as_json: bool, data: dict[str, Any], text: str) -> None:
-    with _display.aside():
-        print(json.dumps(data) if as_json else _harmless(text), flush=True)
+    _print("stdout", json.dumps(data) if as_json else text)
 
 
 def remark(text: str) -> None:
+    _print("stderr", text)
+
+
+@contextmanager
+def held_back() -> Iterator[Printed]:
+    """Gathers what this thread would print, for another process to `replay`."""
+    token = _held.set(printed := Printed())
+    try:
+        yield printed
+    finally:
+        _held.reset(token)
+
+
+def replay(printed: Printed) -> None:
+    for stream, text in printed:
+        _print(stream, text)
+
+
+def _print(stream: str, text: str) -> None:
+    if (held := _held.get()) is not None:
+        held.append((stream, text))
+        return
     with _display.aside():
-        print(_harmless(text), file=sys.stderr, flush=True)
+        print(_harmless(text), file=getattr(sys, stream), flush=True)
 
 
 def passing(text: str) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from memopro.cli.handover import taking_over
 from memopro.cli.options import Folder, Json, Profile, Settings, assemble, opened_notebook
 from memopro.cli.outlet_options import Notify, Speak, Troubles, WebhookAddress, outlets_of, telling_troubles
 from memopro.cli.output import result
@@ -44,6 +45,7 @@ def serve(
             telling_troubles(outlets if troubles else {}, webhook, True, "I have stopped") as tell,
             closing(Home(assembly, notebook, outlets, tell)) as home,
             token_file(access, notebook.worktree.root.parent, port) as file,
+            taking_over(home, port),
             suppress(KeyboardInterrupt),
         ):
             page = f"{url}/?token={access.token}" if file else url

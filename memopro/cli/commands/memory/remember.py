@@ -3,13 +3,17 @@
 import io
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
+from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option
 
+from memopro.cli.handover import handed_over, quick
 from memopro.cli.options import DayFirst, Folder, Json, Profile, Settings, assemble, moment_of, opened, opened_notebook
 from memopro.cli.output import complain, progress, remark, result
 from memopro.errors import InputError
@@ -18,12 +22,18 @@ from memopro.status.waits import waiting
 from memopro.text.plurals import counted
 
 if TYPE_CHECKING:
+    from memopro.assembly import Assembly
     from memopro.memory.collections.import_log import Report
     from memopro.memory.entry import Tally
     from memopro.memory.extract.indexer import Progress
     from memopro.memory.ledger.loops import Loop
+    from memopro.memory.memory import Memory
+    from memopro.notebook.notebook import Notebook
     from memopro.proposals.schedule.understood import Understood
     from memopro.transfer.importer import Batch
+
+    Film = tuple[Path, Callable[[Progress], Tally]]
+    """A video, and what remembers it."""
 
 
 class Format(StrEnum):
@@ -48,16 +58,14 @@ def remember(
     as_json: Json = False,
 ) -> None:
     """Add notes, or a diary of a video, to the memory. A file that was edited replaces its changed lines."""
-    from memopro.assembly import MEMORY_ROLES
-    from memopro.io.autostart import entry_path
-    from memopro.memory.ledger.threads import closed_since, open_ids
-    from memopro.proposals.schedule.understood import understood_in
-    from memopro.transfer.importer import Importer, refusals, typed_batch, whole_videos
+    if not (paths or text):
+        raise InputError('There is nothing to remember. Give a file, a folder, - or --text "a note".')
+    if text and not (paths or now) and handed_over(_add_typed, memory, config, settings, text, as_json):
+        return
+    from memopro.transfer.importer import refusals, typed_batch, whole_videos
     from memopro.transfer.video_notes import VideoNotes, is_video
     from memopro.video.files.chapters import began_after
 
-    if not (paths or text):
-        raise InputError('There is nothing to remember. Give a file, a folder, - or --text "a note".')
     assembly, moment = assemble(config, settings), moment_of(now, day_first)
     typed, videos = list(map(typed_batch, text or [])), VideoNotes(assembly)
     with progress() as advance:
@@ -66,28 +74,48 @@ def remember(
     errors, batches = refusals(batches) + errors, [batch for batch in batches if not batch.is_refused]
     if not (batches or clips):
         _refuse(errors)
+    starts = [began_after(moment, clip, clips) if now else None for clip in clips]
     with opened(assembly, memory, create=True) as remembered:
-        were_open = open_ids(remembered)
-        with progress() as advance:
-            reports = Importer(remembered, assembly.config).add(batches, moment, advance)
-            assembly.download(MEMORY_ROLES)  # after the notes are safe
-            starts = [began_after(moment, clip, clips) if now else None for clip in clips]
-            tallies = [videos.remember(remembered, *one, advance) for one in zip(clips, starts, strict=True)]
-        closed = closed_since(remembered, were_open)
-        answers = [understood_in(remembered, batch.typed) if batch in typed else [] for batch in batches]
-        for told in zip(batches, reports, answers, strict=True):
-            _tell(*told, closed, as_json)
-        if any(one.next for matters in answers for one in matters) and not (as_json or entry_path().exists()):
-            remark("Times are told while `serve`, `watch` or `listen` runs. `memopro autostart on` keeps one running.")
-        for clip, tally in zip(clips, tallies, strict=True):
-            result(as_json, {"input": str(clip), **asdict(tally)}, f"{clip}: {_counts(tally)}")
-        if not as_json:
-            for loop in closed:
-                remark(f"Closed {loop.id}: {loop.text}")
-            remark(f"Open loops: {sum(loop.is_open for loop in remembered.loops())}. `memopro loops` lists them.")
+        films = [(one[0], partial(videos.remember, remembered, *one)) for one in zip(clips, starts, strict=True)]
+        _add(assembly, remembered, batches, films, moment, as_json)
     if errors:
         _refuse(errors)
     videos.report_failures()
+
+
+@quick
+def _add_typed(assembly: "Assembly", notebook: "Notebook", texts: list[str], as_json: bool) -> None:
+    from memopro.transfer.importer import typed_batch
+
+    _add(assembly, notebook.memory, list(map(typed_batch, texts)), [], datetime.now(), as_json)
+
+
+def _add(
+    assembly: "Assembly", memory: "Memory", batches: "list[Batch]", films: "list[Film]", now: datetime, as_json: bool
+) -> None:
+    from memopro.assembly import MEMORY_ROLES
+    from memopro.io.autostart import entry_path
+    from memopro.memory.ledger.threads import closed_since, open_ids
+    from memopro.proposals.schedule.understood import understood_in
+    from memopro.transfer.importer import Importer
+
+    were_open = open_ids(memory)
+    with progress() as advance:
+        reports = Importer(memory, assembly.config).add(batches, now, advance)
+        assembly.download(MEMORY_ROLES)  # after the notes are safe
+        tallies = [(clip, caption(advance)) for clip, caption in films]
+    closed = closed_since(memory, were_open)
+    answers = [understood_in(memory, batch.typed) if batch.typed else [] for batch in batches]
+    for told in zip(batches, reports, answers, strict=True):
+        _tell(*told, closed, as_json)
+    if any(one.next for matters in answers for one in matters) and not (as_json or entry_path().exists()):
+        remark("Times are told while `serve`, `watch` or `listen` runs. `memopro autostart on` keeps one running.")
+    for clip, tally in tallies:
+        result(as_json, {"input": str(clip), **asdict(tally)}, f"{clip}: {_counts(tally)}")
+    if not as_json:
+        for loop in closed:
+            remark(f"Closed {loop.id}: {loop.text}")
+        remark(f"Open loops: {sum(loop.is_open for loop in memory.loops())}. `memopro loops` lists them.")
 
 
 def forget(
