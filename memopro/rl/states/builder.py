@@ -110,11 +110,12 @@ def _collect(collector: Collector, footage: Sequence[Footage], progress: Progres
     assembly, watched = collector.assembly, list[Watched]()
     # A day's recordings share one memory, which two threads must not build at once.
     at_once = assembly.roles()["perceiver"].url and not footage[0].is_long
-    pool = ThreadPoolExecutor(JOBS_ON_A_SERVER)
+    pool, stage = ThreadPoolExecutor(JOBS_ON_A_SERVER), f"Videos watched in {assembly.config.video.mode} mode"
     try:
+        progress(stage, 0, len(footage))
         for one in (pool.map if at_once else map)(collector.watch, footage):
             watched.append(one)
-            progress(f"Videos watched in {assembly.config.video.mode} mode", len(watched), len(footage))
+            progress(stage, len(watched), len(footage))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return watched
