@@ -26,8 +26,8 @@ from memopro.sessions.listen import Listening
 from memopro.voice.audio.sound import encoded
 from memopro.voice.audio.sources import SoundFile
 from memopro.voice.audio.speakers import WEARER_VOICE
+from memopro.voice.audio.turn_detector import ENDING_SILENCE_S
 from memopro.voice.recall import Recalling
-from memopro.voice.stages import OVER_S
 
 WORD_S = 0.15  # a fast talker
 SPOKEN_TURNS = 40
@@ -43,7 +43,7 @@ def dictated_wait(listening: Listening, question: str, lag_s: float) -> float:
     for count in range(1, len(said) + 1):
         time.sleep(WORD_S)
         listening.hear_words(" ".join(said[:count]))
-    time.sleep(OVER_S - lag_s)
+    time.sleep(ENDING_SILENCE_S - lag_s)
     return seconds(partial(listening.end_turn, question))
 
 

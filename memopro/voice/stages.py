@@ -11,7 +11,7 @@ from memopro.text.words import words
 Result = TypeVar("Result")
 
 # Seconds of silence, from VoiceMem.
-ANTICIPATE_S, SEARCH_S, OVER_S = 0.2, 0.4, 0.5
+ANTICIPATE_S, SEARCH_S = 0.2, 0.4
 
 
 class Stage(StrEnum):
@@ -48,8 +48,9 @@ class Stages(Generic[Result]):
         self._begun: list[Future[Any]] = []
 
     @property
-    def is_over(self) -> bool:
-        return self.stage is Stage.searching and self._silent_for() >= OVER_S
+    def silent_s(self) -> float:
+        """Since the turn's last speech. It is 0 during speech, and between turns."""
+        return 0 if self.stage in (Stage.idle, Stage.listening) else round(self._clock() - self._silent_since, 6)
 
     def speech(self) -> None:
         """Speech that resumes cancels the anticipation, and keeps the matching."""
@@ -65,8 +66,8 @@ class Stages(Generic[Result]):
 
     def tick(self) -> None:
         with self._lock:
-            if self.stage not in (Stage.idle, Stage.listening) and self._silent_for() >= ANTICIPATE_S:
-                self._enter(Stage.searching if self._silent_for() >= SEARCH_S else Stage.anticipation)
+            if self.silent_s >= ANTICIPATE_S:
+                self._enter(Stage.searching if self.silent_s >= SEARCH_S else Stage.anticipation)
 
     def words(self, text: str) -> None:
         """The whole transcript so far. However late it comes, the work is done again if its words differ."""
@@ -110,9 +111,6 @@ class Stages(Generic[Result]):
         for step in reversed(self._begun[keep:]):
             step.cancel()
         del self._begun[keep:]
-
-    def _silent_for(self) -> float:
-        return round(self._clock() - self._silent_since, 6)
 
 
 def _after(before: Future[Any], step: Callable[[Any], Any]) -> Any:

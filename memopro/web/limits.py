@@ -16,5 +16,3 @@ KEPT_REMINDERS = 20  # for a listener that comes back
 MAX_DROP_BYTES, MAX_WAITING_DROPS = 2 * 2**30, 8
 MAX_WAITING_NOTES = 1000
 MIN_TOKEN_CHARS = 16
-SESSION_S = 30 * 24 * 3600  # how long a browser keeps its cookie
-PAIRING_S, PHONE_SESSION_S = 300, 400 * 24 * 3600  # the second is the longest that Chrome keeps a cookie

@@ -44,19 +44,18 @@ class Rig:
 
 
 @pytest.mark.parametrize(
-    ("silence", "stage", "steps", "is_over"),
+    ("silence", "stage", "steps"),
     [
-        (0.199, Stage.tail, 1, False),
-        (0.2, Stage.anticipation, 2, False),
-        (0.399, Stage.anticipation, 2, False),
-        (0.4, Stage.searching, 3, False),
-        (0.5, Stage.searching, 3, True),
+        (0.199, Stage.tail, 1),
+        (0.2, Stage.anticipation, 2),
+        (0.399, Stage.anticipation, 2),
+        (0.4, Stage.searching, 3),
     ],
 )
-def test_each_stage_does_its_own_work(silence, stage, steps, is_over):
+def test_each_stage_does_its_own_work(silence, stage, steps):
     (rig := Rig()).say("where are my keys")
     rig.wait(silence)
-    assert (rig.stages.stage, rig.stages.is_over) == (stage, is_over)
+    assert (rig.stages.stage, rig.stages.silent_s) == (stage, silence)
     assert rig.done == ["match", "anticipate", "search"][:steps]
 
 
@@ -72,7 +71,7 @@ def test_speech_that_resumes_cancels_the_anticipation():
     rig.wait(0.3)
     rig.stages.speech()
     rig.wait(5)
-    assert (rig.stages.stage, rig.stages.is_over, rig.done) == (Stage.listening, False, ["match", "anticipate"])
+    assert (rig.stages.stage, rig.stages.silent_s, rig.done) == (Stage.listening, 0, ["match", "anticipate"])
     rig.say("where are my keys")
     rig.wait(0.5)
     assert (rig.stages.finish()[0], rig.done[2:]) == ("where are my keys", ["match", "anticipate", "search"])

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 import pytest
 from commands import eventually
 
-from memopro.web import limits
 from memopro.web.auth import lan_server
+from memopro.web.auth.phones import PAIRING_S
 
 
 class Phone:
@@ -64,7 +64,7 @@ def test_a_code_lets_one_phone_in_and_nothing_else_opens_the_door(client):
 
 def test_a_code_that_runs_out_is_refused_and_the_door_shuts(client, monkeypatch):
     code = client.ok("POST", "pairing")["code"]
-    phone, later = Phone(client), time.time() + limits.PAIRING_S + 1
+    phone, later = Phone(client), time.time() + PAIRING_S + 1
     with monkeypatch.context() as patch:
         patch.setattr(client.home.lan, "tend", lambda: None)
         monkeypatch.setattr("memopro.web.auth.phones.time", SimpleNamespace(time=lambda: later))

@@ -62,7 +62,7 @@ def serve(
 def _show_code(link: str) -> None:
     import segno
 
-    from memopro.web.limits import PAIRING_S
+    from memopro.web.auth.phones import PAIRING_S
 
     segno.make_qr(link).terminal(compact=True)
     print(f"Scan this with your phone within {PAIRING_S // 60} minutes, or open {link} there.")

@@ -23,6 +23,7 @@ _STARTS, _GOES_ON = 0.5, 0.35  # Silero's own thresholds
 _LEAD_FRAMES = 10  # kept from before the speech, whose first sound is often too soft to be noticed
 _LEAST_FRAMES = 8  # less speech than this is a click or a cough
 _WORD_FRAMES = 16  # half a second
+ENDING_SILENCE_S = 0.5  # so much ends a turn, as in VoiceMem
 _ANY_PAUSE_ENDS_S, _LONGEST_S = 20, 28  # a recogniser takes 30 s at most
 # A partial transcript waits for this much new sound, and for this many times as long as the last one took.
 _PARTIAL_EVERY_S, _PARTIAL_PATIENCE = 1.0, 3
@@ -106,7 +107,8 @@ class TurnDetector(Generic[Result]):
 
     def _is_over(self) -> bool:
         length = len(self._frames) * FRAME_S
-        return self.stages.is_over or length >= _LONGEST_S or (length >= _ANY_PAUSE_ENDS_S and not self._voiced[-1])
+        is_too_long = length >= _LONGEST_S or (length >= _ANY_PAUSE_ENDS_S and not self._voiced[-1])
+        return is_too_long or self.stages.silent_s >= ENDING_SILENCE_S
 
     def _is_transcribed(self) -> bool:
         return not any(self._voiced[self._transcribed :])

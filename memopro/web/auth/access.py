@@ -19,6 +19,7 @@ from memopro.io.files import replacing
 from memopro.web import limits
 
 TOKEN_VARIABLE = "MEMOPRO_TOKEN"
+_SESSION_S = 30 * 24 * 3600  # how long a browser keeps its cookie
 _PROOF_HEADER = "X-Memopro-Proof"
 
 
@@ -61,7 +62,7 @@ class Access:
         A browser sends a cookie to every port of a host, and so to other users' servers. The page keeps the proof
         where only this port's pages can read it, and no other page can make a request that carries it.
         """
-        set_cookie(request, response, cookie := secrets.token_hex(24), limits.SESSION_S)
+        set_cookie(request, response, cookie := secrets.token_hex(24), _SESSION_S)
         return self._proof(cookie)
 
     def _proof(self, cookie: str) -> str:

@@ -15,11 +15,12 @@ from starlette.responses import Response
 
 from memopro.errors import InputError
 from memopro.io.files import write_whole
-from memopro.web import limits
 from memopro.web.auth.access import cookie_and_proof, set_cookie
 from memopro.web.refusals import RefusedError
 
 FORMAT = 1
+PAIRING_S = 300  # how long a code lasts
+_SESSION_S = 400 * 24 * 3600  # the longest that Chrome keeps a cookie
 # Twelve of these make 59 bits, against some 150,000 guesses from an address while a code lasts. No two look alike.
 _LETTERS, _CODE_LENGTH = "23456789ABCDEFGHJKMNPQRSTUVWXYZ", 12
 _DEVICES = re.compile("iPhone|iPad|Android")
@@ -84,7 +85,7 @@ class Phones:
             if ((paired := self.read()).address, paired.port) != (address, port):
                 self._write(Paired(address=address, port=port))
             letters = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LENGTH))
-            self._code = Code(letters, time.time() + limits.PAIRING_S)
+            self._code = Code(letters, time.time() + PAIRING_S)
             return self._code
 
     def withdraw(self) -> None:
@@ -123,7 +124,7 @@ class Phones:
             phone = Phone(id=secrets.token_hex(4), name=name, time=now, digest=_digest(cookie, proof))
             phones = [*(one for one in paired.phones if one != replaced), phone]
             self._write(paired.model_copy(update={"phones": phones}))
-        set_cookie(request, response, cookie, limits.PHONE_SESSION_S)
+        set_cookie(request, response, cookie, _SESSION_S)
         return proof
 
     def _write(self, paired: Paired) -> None:
