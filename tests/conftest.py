@@ -7,6 +7,7 @@ from pathlib import Path
 import launcher
 import pytest
 from commands import sensible, served_profile
+from fakes import new_memory
 from hypothesis import settings
 from mock_server import MockServer
 
@@ -41,6 +42,12 @@ def memopro(request):
         return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=1500)
 
     return run
+
+
+@pytest.fixture
+def memory():
+    """An empty one over the scripted models, which stores nothing."""
+    return new_memory()
 
 
 @pytest.fixture

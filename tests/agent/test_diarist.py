@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from fakes import NOW, ScriptedChat, new_finder, new_memory, note, open_texts, tell
+from fakes import NOW, ScriptedChat, new_finder, note, open_texts, tell
 from footage import numbered
 from PIL import Image
 
@@ -36,8 +36,7 @@ def test_a_failed_caption_is_kept_as_a_failure_and_the_next_scene_goes_on():
     assert "0 s of walk" in str(diarist.failures[0])
 
 
-def test_a_caption_can_be_searched_but_opens_settles_and_cues_nothing():
-    memory = new_memory()
+def test_a_caption_can_be_searched_but_opens_settles_and_cues_nothing(memory):
     tell(memory, note("Mend the tap", 3), note("Mended the tap", 1, speaker=CAMERA))
     tell(memory, note("Mend the gate", 1, speaker=CAMERA))
     retriever = GraphRetriever(memory, 5)
@@ -47,8 +46,7 @@ def test_a_caption_can_be_searched_but_opens_settles_and_cues_nothing():
 
 
 @pytest.mark.parametrize("retriever", [GraphRetriever, RagRetriever])
-def test_no_number_of_captions_crowds_a_note_out_of_recall(retriever):
-    memory = new_memory()
+def test_no_number_of_captions_crowds_a_note_out_of_recall(memory, retriever):
     tell(
         memory,
         note("A crack runs down the mug from Ann", 9),

@@ -1,6 +1,4 @@
 import pytest
-from commands import sensible, served_profile
-from mock_server import MockServer
 from tiny_training import write_model, write_recipe, write_states
 
 
@@ -17,17 +15,6 @@ def recipe(tmp_path, tiny):
 @pytest.fixture
 def states(tmp_path):
     return write_states(tmp_path / "states")
-
-
-@pytest.fixture
-def server():
-    with MockServer(sensible) as running:
-        yield running
-
-
-@pytest.fixture
-def profile(tmp_path, server):
-    return served_profile(tmp_path, server.url)
 
 
 @pytest.fixture

@@ -18,8 +18,7 @@ MAN, WOMAN = "en-us", "en-us+f4"
 WORDS = "Somebody left the garage door open all night."
 
 
-def test_a_statement_opens_a_loop_a_question_is_answered_and_another_closes_it():
-    memory = new_memory()
+def test_a_statement_opens_a_loop_a_question_is_answered_and_another_closes_it(memory):
     _, asked = talk(memory, "Mend the kettle.", "What about the kettle?")
     assert (asked.id, asked.answer, open_texts(memory)) == (
         None,
@@ -130,8 +129,7 @@ def test_a_turn_outlives_an_interruption_and_may_be_given_its_speaker():
         listening.end_turn("More.")
 
 
-def test_a_turn_that_cannot_be_read_costs_no_other_and_is_raised_at_the_end():
-    memory = new_memory()
+def test_a_turn_that_cannot_be_read_costs_no_other_and_is_raised_at_the_end(memory):
     extract, failures = memory.extractor.extract, [ReplyError("down")]
 
     def once_down(*arguments):

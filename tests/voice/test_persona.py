@@ -27,8 +27,7 @@ def test_a_trait_takes_three_conversations_and_the_end_of_the_third():
     assert [(node.text, len(node.evidence)) for node in asked.persona] == [("often impatient", 5)]
 
 
-def test_anxiety_about_one_person_comes_back_only_when_they_are_named():
-    memory = new_memory()
+def test_anxiety_about_one_person_comes_back_only_when_they_are_named(memory):
     for _ in range(3):
         talk(memory, ANXIOUS)
     named, general = talk(memory, "When do I see Priya?", "What meetings do I have at work?")
@@ -42,8 +41,7 @@ def test_a_question_is_stored_only_as_the_evidence_of_a_feeling_and_is_never_an_
     assert shown.id and (asked.id, asked.answer) == (None, "I have nothing on that.")
 
 
-def test_the_owner_deletes_a_node_or_its_evidence():
-    memory = new_memory()
+def test_the_owner_deletes_a_node_or_its_evidence(memory):
     ids = [talk(memory, IMPATIENT, ANXIOUS)[0].id for _ in range(3)]
     persona = memory.persona
     memory.forget(ids[:1])

@@ -110,8 +110,7 @@ def test_every_route_is_in_the_manual(client, request):
         assert all(f"{method.upper()} {path}" in manual for method in methods), path
 
 
-def test_a_killed_server_comes_back_with_its_inbox_and_the_terminal_shares_it(profile, tmp_path, memopro):
-    use = ["--config", profile, "--memory", tmp_path / "m"]
+def test_a_killed_server_comes_back_with_its_inbox_and_the_terminal_shares_it(use, tmp_path, memopro):
     with serving(*use, TMPDIR=str(tmp_path)) as client:
         client.ok("POST", "notes", DRIPS)
         client.watched(write_clip(tmp_path / "c.mp4"))

@@ -1,10 +1,10 @@
 """Listening over the server, with real voice activity detection and scripted words."""
 
-import json
 from contextlib import closing
 
 import numpy as np
 import pytest
+from browsing import with_voices
 from fakes import WordEmbedder
 from listeners import KeywordNli, ScriptedRecogniser, needs_espeak
 from playwright.sync_api import expect
@@ -67,9 +67,7 @@ def listen_to_one_answer(page, client, voices):
     turn = {"text": "Where is it?", "answer": "In the zorbix.", "speaker": "me", "opened": [], "closed": []}
     turns = [[turn]]
     page.route("**/sound?*", lambda route: route.fulfill(json={"turns": turns.pop() if turns else []}))
-    page.add_init_script(f"""window.said = []; window.SpeechSynthesisUtterance = class {{}};
-        speechSynthesis.getVoices = () => {json.dumps(voices)};
-        speechSynthesis.speak = (one) => said.push(one.voice?.name ?? "the default");""")
+    with_voices(page, voices)
     page.goto(f"{client.url}/#listen")
     page.get_by_label("Say answers aloud").check()
     page.get_by_role("button", name="Use the microphone").click()
@@ -80,7 +78,7 @@ def listen_to_one_answer(page, client, voices):
 def test_an_answer_is_never_given_to_a_voice_on_the_network(page, client, recogniser, local):
     voices = [{"name": name, "lang": "en-US", "localService": name in local} for name in ("vendor", *local)]
     listen_to_one_answer(page, client, voices)
-    assert page.evaluate("said") == local
+    assert [voice for voice, _ in page.evaluate("said")] == local
 
 
 def test_the_turns_go_when_anything_is_forgotten(page, client, recogniser):

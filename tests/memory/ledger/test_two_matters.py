@@ -37,8 +37,7 @@ class Credulous(RuleExtractor):
         ("Pay the plumber for invoice 1041", "Pay the new plumber for invoice 1041", True),
     ],
 )
-def test_an_edited_line_stays_closed_only_if_it_is_the_same_task(tmp_path, old, new, is_same):
-    memory = new_memory()
+def test_an_edited_line_stays_closed_only_if_it_is_the_same_task(memory, tmp_path, old, new, is_same):
     remember(memory, tmp_path / "todo.md", f"- [ ] {old}\n")
     memory.decide([memory.loops()[0].id], False, NOW)
     remember(memory, tmp_path / "todo.md", f"- [ ] {new}\n", 1)
@@ -62,13 +61,12 @@ def test_tasks_for_two_people_stay_two():
 
 @pytest.mark.parametrize(("name", "title"), [("todo.md", "## {}\n"), ("list.txt", "{}:"), ("nested.md", "- {}")])
 @pytest.mark.parametrize("ticked", ["Flat", "Cottage"])
-def test_one_box_under_two_headings_is_two_tasks(tmp_path, name, title, ticked):
+def test_one_box_under_two_headings_is_two_tasks(memory, tmp_path, name, title, ticked):
     def page(*homes, done=None):
         return "".join(
             f"{title.format(home)}\n  - [{'x' if home == done else ' '}] Test the alarm\n\n" for home in homes
         )
 
-    memory = new_memory()
     remember(memory, tmp_path / name, page("Flat"))
     remember(memory, tmp_path / name, page("Flat", "Cottage"), 1)
     remember(memory, tmp_path / name, page("Flat", "Cottage", done=ticked), 2)
@@ -77,8 +75,7 @@ def test_one_box_under_two_headings_is_two_tasks(tmp_path, name, title, ticked):
     }
 
 
-def test_a_box_keeps_its_ruling_when_it_gets_a_heading_but_not_under_another(tmp_path):
-    memory = new_memory()
+def test_a_box_keeps_its_ruling_when_it_gets_a_heading_but_not_under_another(memory, tmp_path):
     remember(memory, tmp_path / "todo.md", "- [ ] Test the alarm\n")
     (closed,) = memory.decide([memory.loops()[0].id], False, NOW)
     assert remember(memory, tmp_path / "todo.md", "# Soon\n\n- [ ] Test the alarm\n", 1).added == 0

@@ -22,8 +22,7 @@ def found(memory, query, k=3, kind=GraphRetriever):
 
 
 @pytest.mark.parametrize("kind", [GraphRetriever, RagRetriever])
-def test_both_retrievers_find_a_synonym_and_survive_an_empty_memory(kind):
-    memory = new_memory()
+def test_both_retrievers_find_a_synonym_and_survive_an_empty_memory(memory, kind):
     assert found(memory, "sofa", kind=kind) == []
     tell(memory, *FILLER, note("Spilt tea on the couch", 50))
     assert found(memory, "sofa", kind=kind)[0] == "Spilt tea on the couch"
@@ -40,8 +39,7 @@ def test_a_large_memorys_shortlist_finds_what_a_full_scan_does(monkeypatch):
     assert answers() == exact == (["Wiped the couch"], "Wiped the couch")
 
 
-def test_the_baseline_recalls_whole_events():
-    memory = new_memory()
+def test_the_baseline_recalls_whole_events(memory):
     tell(memory, *FILLER, note("Fetched a cloth", 50), note("Wiped the couch", 50), note("Sold a big old red couch", 9))
     assert [hit.entry.text for hit in RagRetriever(memory, 1).recall(("sofa",)).hits] == [
         "Wiped the couch",
@@ -49,20 +47,17 @@ def test_the_baseline_recalls_whole_events():
     ]
 
 
-def test_the_graph_reaches_an_entry_that_shares_only_a_neighbour_with_the_query():
-    memory = new_memory()
+def test_the_graph_reaches_an_entry_that_shares_only_a_neighbour_with_the_query(memory):
     tell(memory, note("Lent the drill to the plumber", 400), note("Rang the plumber", 300), *FILLER)
     assert found(memory, "drill", 2) == ["Lent the drill to the plumber", "Rang the plumber"]
 
 
-def test_an_answer_is_found_through_the_question_before_it():
-    memory = new_memory()
+def test_an_answer_is_found_through_the_question_before_it(memory):
     tell(memory, note("Favourite composer?", 300, speaker="Ann"), note("Bach, always.", 300, speaker="Bo"), *FILLER)
     assert "Bach, always." in found(memory, "Bo's favourite composer", 2)
 
 
-def test_a_date_or_a_speaker_in_the_query_picks_among_equals():
-    memory = new_memory()
+def test_a_date_or_a_speaker_in_the_query_picks_among_equals(memory):
     months = {"Ann": 2, "Bo": 3, "Cy": 4}
     tell(memory, *(Note("Baked bread", id=who, time=datetime(2026, m, 10), speaker=who) for who, m in months.items()))
     search = new_finder(memory).search
@@ -73,15 +68,13 @@ def test_a_date_or_a_speaker_in_the_query_picks_among_equals():
     ]
 
 
-def test_a_closed_loop_is_never_a_lead():
-    memory = new_memory()
+def test_a_closed_loop_is_never_a_lead(memory):
     tell(memory, note("Mend the tap", 9), note("Mend the couch", 9), note("Mended the tap", 2))
     leads = GraphRetriever(memory, 5).recall(("tap", "sofa")).leads
     assert {lead.loop.text for lead in leads} == {"Mend the couch"}
 
 
-def test_an_unchanged_memory_is_not_searched_twice_but_a_changed_one_is():
-    memory = new_memory()
+def test_an_unchanged_memory_is_not_searched_twice_but_a_changed_one_is(memory):
     tell(memory, note("Mend the tap", 9))
     retriever = GraphRetriever(memory, 5)
     assert retriever.recall(("tap",)) is retriever.recall(("tap",))
