@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from typer.testing import CliRunner
+from commands import in_process
 
-from memopro.cli import app
 from memopro.doctor.gpu import report, training_probes, vllm_probe
 from memopro.doctor.gpu.fixtures import SkippedError, Stage
 from memopro.errors import MemoproError
@@ -44,9 +43,9 @@ def test_a_failure_is_reported_with_its_frames_and_the_rest_still_run(monkeypatc
 
     monkeypatch.setattr(report, "_FOR_EACH", {"broken": lambda _: torch.nn.Linear(2, 2)(torch.ones(3))})
     monkeypatch.setattr(report, "_FOR_THE_HYBRID", {"absent": absent, "sound": lambda _: "Fine."})
-    done = CliRunner().invoke(app, ["doctor", "--gpu", "--json"])
+    done = in_process("doctor", "--gpu", "--json")
     rows = {row["check"]: row for row in map(json.loads, done.stdout.splitlines())}
-    assert done.exit_code == 1 and f"torch {libraries.installed('torch')}" in rows["versions"]["detail"]
+    assert done.returncode == 1 and f"torch {libraries.installed('torch')}" in rows["versions"]["detail"]
     assert [rows[f"qwen3_5 {name}"]["status"] for name in ("broken", "absent", "sound")] == ["failed", "skipped", "ok"]
     broken = rows["qwen3_vl broken"]["detail"]
     assert 'File "torch/nn/modules/linear.py"' in broken and "RuntimeError" in broken and sys.prefix not in broken

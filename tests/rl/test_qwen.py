@@ -8,6 +8,7 @@ from importlib.resources import files
 import pytest
 import torch
 import transformers
+from commands import in_process
 from footage import write_clip
 from safetensors.torch import load_file
 
@@ -159,10 +160,6 @@ def test_a_group_that_is_skipped_takes_its_images_with_it(stage):
 @pytest.mark.parametrize("mode", ["window", "streaming"])
 def test_the_gpu_profile_watches_a_video(stage, mode, tmp_path):
     """A random model would never end its reason, so this one leans towards the bar, the N of silence and the end."""
-    from typer.testing import CliRunner
-
-    from memopro.cli import app
-
     model, processor = load(stage), transformers.AutoProcessor.from_pretrained(stage.model)
     leanings = [(["<|im_end|>"], 30.0), ("|", 20.0), (" ", 8.0), ("N", 4.0), ("NO", 20.0), ("O_", 20.0)]
     model.generation_config.sequence_bias = [
@@ -172,7 +169,7 @@ def test_the_gpu_profile_watches_a_video(stage, mode, tmp_path):
         part.save_pretrained(tmp_path / "leaning")
     write_clip(tmp_path / "walk.mp4", 6)
     (tmp_path / "notes.txt").write_text("The tap drips\n")
-    assert CliRunner().invoke(app, ["remember", str(tmp_path / "notes.txt")]).exit_code == 0
+    assert in_process("remember", tmp_path / "notes.txt").returncode == 0
     settings = [
         f"models.main.name={tmp_path / 'leaning'}",
         "generator.needs_evidence=false",
@@ -180,8 +177,8 @@ def test_the_gpu_profile_watches_a_video(stage, mode, tmp_path):
     ]
     options = [word for setting in settings for word in ("--set", setting)]
     words = ["watch", tmp_path / "walk.mp4", "--config", "gpu", "--mode", mode, "--trace", tmp_path / "trace", *options]
-    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-    assert done.exit_code == 0
+    done = in_process(*words)
+    assert done.returncode == 0, done.stderr
     decisions = json.loads((tmp_path / "trace").read_text())["decisions"]
     assert len(decisions) > 1
     assert {(one["outcome"], one["stages"]["generator"]["calls"]) for one in decisions} == {("silent", 1)}

@@ -10,11 +10,11 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from commands import in_process
 from fakes import NOW, ScriptedChat
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from tiny_training import state, write_model
-from typer.testing import CliRunner
 
 from memopro import Config
 from memopro.agent.generators import VlmGenerator
@@ -24,7 +24,6 @@ from memopro.agent.perception.sight import Sight
 from memopro.agent.step import Decision
 from memopro.assembly import Assembly
 from memopro.bench.cache import NOW as BENCH_NOW
-from memopro.cli import app
 from memopro.config.models import ModelSettings
 from memopro.errors import InputError
 from memopro.memory.entry import Entry
@@ -201,7 +200,7 @@ def test_train_all_ends_with_a_table_in_which_sft_has_had_grpos_compute(recipe, 
     monkeypatch.setattr("memopro.rl.states.builder.uids_of", lambda _: "")
     monkeypatch.setattr("memopro.rl.launch.preflight.check_judge", str)  # the mock passes everything
     words = ["train", "all", tmp_path, "--out", out, "--recipe", recipe, "--config", profile]
-    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    done = in_process(*words)
     rows = {row["name"]: row for row in json.loads((out / "table.json").read_text())["rows"]}
     assert (
         rows["GRPO"]["passes"]

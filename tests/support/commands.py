@@ -2,11 +2,16 @@
 
 import json
 import re
+import subprocess
 import time
 
 import yaml
 from fakes import bag_of_words
 from mock_server import embeddings, prompt_text
+from typer.testing import CliRunner
+
+from memopro.cli import app
+from memopro.errors import MemoproError
 
 EMPTY = {"summary": "A day.", "entities": [], "triples": [], "standing": [], "matters": []}
 
@@ -40,6 +45,16 @@ def served_profile(folder, url, extends="vllm-naming", judge="umpire"):
         models["judge"] = {"model": "judge"}
     (folder / "mock.yaml").write_text(yaml.safe_dump({"extends": extends, **models}))
     return folder / "mock.yaml"
+
+
+def in_process(*words):
+    """Runs the command here, where a test's patches hold and the libraries are imported once."""
+    done = CliRunner().invoke(app, [*map(str, words)])
+    if isinstance(error := done.exception, MemoproError):
+        return subprocess.CompletedProcess(words, error.exit_code, done.stdout, f"{done.stderr}{error}")
+    if error and not isinstance(error, SystemExit):
+        raise error
+    return subprocess.CompletedProcess(words, done.exit_code, done.stdout, done.stderr)
 
 
 def eventually(found):

@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from commands import in_process
 from footage import write_clip
 
 MEMORY = "You promised Priya that you would return her blue casserole dish before the wedding."
@@ -72,26 +73,13 @@ def release(tmp_path):
 
 
 @pytest.fixture
-def bench(capsys, caplog):
+def bench(caplog):
     """Runs one of the three commands in this process, which saves a second or two each time."""
-    import typer
-
-    from memopro.cli.commands.bench import sets
-    from memopro.errors import MemoproError
-
-    app = typer.Typer()
-    for command in (sets.prepare, sets.check, sets.negatives):
-        app.command()(command)
 
     def run(*args):
-        code, complaint = 0, ""
         caplog.clear()
-        try:
-            app([str(arg) for arg in args], standalone_mode=False)
-        except MemoproError as error:
-            code, complaint = error.exit_code, str(error)
-        out, err = capsys.readouterr()
-        return SimpleNamespace(code=code, out=out, err=caplog.text + err + complaint)
+        done = in_process("bench", *args)
+        return SimpleNamespace(code=done.returncode, out=done.stdout, err=caplog.text + done.stderr)
 
     return run
 
