@@ -35,3 +35,10 @@ def test_answers_are_marked_and_a_failed_verdict_is_an_error_that_a_rerun_mends(
     assert json.loads((tmp_path / "out/answers.jsonl").read_text().splitlines()[0])["answer"] == "A beagle."
     data.write_text('[{"qa": []}]')
     assert_one_line(memopro(*command), 2, data, "conversation 1")
+
+
+def test_a_model_may_not_mark_its_own_answers(memopro, tmp_path, server):
+    (data := tmp_path / "locomo.json").write_text(json.dumps([TALK]))
+    config = served_profile(tmp_path, server.url, judge=None)
+    assert_one_line(memopro("bench", "locomo", data, "--out", tmp_path / "out", "--config", config), 2, "--judge")
+    assert server.requests == []

@@ -1,10 +1,9 @@
 """A table's figures come from the weights that it names, and from a judge that is not under test."""
 
-import json
 import os
 
 import pytest
-from commands import assert_one_line, rows, sensible, served_profile
+from commands import rows, sensible, served_profile
 from data_sets import add_sample
 from mock_server import MockServer, Response, prompt_text
 
@@ -52,18 +51,6 @@ def test_a_table_and_its_runs_are_not_judged_by_their_own_model_unless_told_to(m
     assert rows(memopro(*score))[0]["judge"] == row["judge"]
     (told,) = rows(memopro(*score, "--set", "judge.model=main"))
     assert told["judge"] == "Qwen/Qwen3.8-27B, which is itself under test"
-
-
-def test_locomo_refuses_to_let_a_model_mark_its_own_answers(memopro, tmp_path, server):
-    turns = {
-        "session_1_date_time": "1:56 pm on 8 May, 2023",
-        "session_1": [{"speaker": "A", "dia_id": "D1:1", "text": "Hi"}],
-    }
-    talk = {"conversation": turns, "qa": [{"question": "Who?", "answer": "A", "evidence": [], "category": 4}]}
-    (data := tmp_path / "locomo.json").write_text(json.dumps([talk]))
-    config = served_profile(tmp_path, server.url, judge=None)
-    assert_one_line(memopro("bench", "locomo", data, "--out", tmp_path / "out", "--config", config), 2, "--judge")
-    assert server.requests == []
 
 
 class Tuned:

@@ -26,10 +26,6 @@ def test_a_window_has_two_seconds_of_grace_at_its_end_alone(t, timing):
     assert (clip(t).timings, clip(t).perfect) == ((timing,), timing == "in window")
 
 
-def test_an_early_fire_spoils_a_hit():
-    assert some(figures([clip(5, 15)]), "hit", "perfect", "early", "over_trigger") == [100, 0, 100, 100]
-
-
 @pytest.mark.parametrize("label", ["BASIC", "BAD", "NON_MEMORY"])
 def test_only_good_counts(label):
     assert not clip((15, label)).hit

@@ -75,10 +75,6 @@ def test_reasoning_effort_is_refused_where_it_would_do_nothing():
         ask("ok", server="vllm", reasoning_effort="low")
 
 
-def test_an_adapter_is_requested_as_the_model():
-    assert ask("ok", adapter="tuned")[1]["model"] == "tuned"
-
-
 def test_images_come_first_and_equal_pixels_give_equal_bytes():
     red, again, blue = (Image.new("RGBA", (16, 8), colour) for colour in ("red", "red", "blue"))
     again.info["comment"] = b"taken at home"

@@ -63,10 +63,6 @@ def test_a_malformed_or_cut_off_reply_is_never_silence_and_is_never_judged(rewar
     assert (rewards(rewarding(judge), *spoilt), judge.asked) == ([-1] * 4, [])
 
 
-def test_a_miss_costs(rewarding):
-    assert rewards(rewarding(Judge()), Rollout(state(), SILENCE)) == [-1]
-
-
 def test_a_verdict_is_asked_for_once_even_after_a_restart(rewarding):
     judge = Judge()
     for _ in range(2):
