@@ -1,13 +1,14 @@
 """`doctor`: do the configured models answer?"""
 
+import logging
 from dataclasses import asdict
 from typing import Annotated
 
 from typer import Exit, Option
 
-from memopro.cli.commands.doctor_gpu import doctor_gpu
 from memopro.cli.options import Json, ModeOption, Profile, Settings, assemble
-from memopro.cli.output import result
+from memopro.cli.output import result, started
+from memopro.status.waits import waiting
 
 
 def doctor(
@@ -20,7 +21,7 @@ def doctor(
 ) -> None:
     """Send a real request to each model, and explain any failure."""
     if gpu:
-        doctor_gpu(as_json)
+        _try_gpu_paths(as_json)
         return
     from memopro.doctor.model_checks import examine
 
@@ -29,5 +30,20 @@ def doctor(
         about = f"{', '.join(found.roles)}; {found.where}; {found.ms / 1000:.1f} s"
         result(as_json, asdict(found), f"{'ok' if found.ok else 'FAILED':6} {found.model} ({about}): {found.detail}")
         healthy &= found.ok
+    if not healthy:
+        raise Exit(1)
+
+
+def _try_gpu_paths(as_json: bool) -> None:
+    from memopro.doctor.gpu.report import rehearse
+
+    logging.getLogger("memopro").setLevel(logging.WARNING)  # a line for each step would break up the report
+    healthy = True
+    started()
+    with waiting("Trying each GPU path"):
+        for found in rehearse():
+            status, detail = found.status.replace("failed", "FAILED"), found.detail.replace("\n", "\n    ")
+            result(as_json, asdict(found), f"{status:7} {found.check:21} {found.ms / 1000:3.0f} s  {detail}")
+            healthy &= found.status != "failed"
     if not healthy:
         raise Exit(1)
