@@ -1,6 +1,6 @@
 """Times the page at a phone's size, with 25,000 notes and 300 open matters. It needs `chromium` on the PATH.
 
-PYTHONPATH=tests python -m eval.page_speed [--notes 25000] [--matters 300] [--runs 5]
+PYTHONPATH=tests/support python -m eval.page_speed [--notes 25000] [--matters 300] [--runs 5]
 
 The tests' stand-ins read the notes and search them, so the figures are those of the page, the server and the store.
 """
