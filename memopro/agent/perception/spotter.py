@@ -1,8 +1,4 @@
-"""Looks only for the watch list, gathers what it sees over time, and looks closely before it names anything.
-
-The constants here and in likeness, tally and current_place were chosen on five recordings, 20 minutes in all, with 84
-names of things; the close look's, on those and five more. docs/watching.md gives the figures.
-"""
+"""Looks only for the watch list, gathers what it sees over time, and looks closely before it names anything."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +10,7 @@ from memopro.agent.perception.current_place import BLIND_S, CurrentPlace, is_onl
 from memopro.agent.perception.likeness import Likeness, Shift, caption, listed
 from memopro.agent.perception.sight import Sight
 from memopro.agent.perception.tally import Tally
+from memopro.agent.perception.tuning import FITTED, Tuning
 from memopro.models.odds import logit
 from memopro.models.text.embedder import Vectors
 from memopro.models.vision.image_text import ImageText
@@ -30,15 +27,13 @@ _MOST_THINGS, _STANDS_OUT = 6, 3.8
 REGIONS = (WHOLE, *grid(9 / 14, 2), *grid(6 / 14, 3), *grid(4 / 14, 6), *grid(3 / 14, 7))
 _COARSE = (WHOLE, *grid(0.4, 3), *grid(0.3, 4))
 _CLOSE_SIDE, _CLOSE_EVERY_S = 0.5, 4
-_MEMORY_S = 3.0
 # A strength this far under the threshold earns a close look, and one this far over needs none.
 _DOUBT_BELOW, _DOUBT_ABOVE = 0.5, 2.0
-_STILL_THERE = 3.5  # the newest look must show it, however strong the earlier ones
 # The threshold is for a list of this length. Twice the cues have twice the chances to be wrong, and this rise a little
 # more than halves each one's, so that the rate of false reminders does not grow.
 _USUAL_CUES, _PER_DOUBLING = 6, 0.5
-_OUT_OF_PLACE = 0.15  # mild, since a thing in the wrong room is often the very matter
 _EVEN_ODDS = 3.3  # the strength of a place that is as likely as not
+_LOST_S = 9  # after so long without a view, the earlier looks say nothing
 _WAITS_S = 300  # a thing that was named, but did not get its turn, needs only one look when it comes back
 # Until a look comes this near the threshold, there is one in so many seconds.
 _PROMISING, _IDLE_S = 0.5, 2.0
@@ -57,7 +52,7 @@ class Spotter:
         resting: Callable[[], Mapping[str, str]] = dict,
         places: Callable[[], Sequence[str]] = list,
         shift: Shift | None = None,
-        memory_s: float = _MEMORY_S,
+        tuning: Tuning = FITTED,
         idles: bool = False,
     ) -> None:
         """`resting` gives the cues that are off the list for now, and why; `places`, those where a matter waits.
@@ -65,7 +60,7 @@ class Spotter:
         If it `idles`, it passes over murky frames, and looks less often while nothing is promising.
         """
         self._model, self._watch_list, self._threshold = model, watch_list, threshold
-        self._resting, self._places, self._memory_s = resting, places, memory_s
+        self._resting, self._places, self._tuning = resting, places, tuning
         self._likeness, self._current_place = Likeness(model, shift), CurrentPlace(model)
         self._stillness = Stillness() if reuse else None
         self._looks: dict[Box, Vectors] = {}
@@ -79,9 +74,9 @@ class Spotter:
             return Sight(why=f"It is not looking for {', '.join(whys)}" if whys else "There is nothing to look for.")
         # Resting cues cost next to nothing, and tell why a moment is quiet.
         cues = [cue for cue in dict.fromkeys([*wanted, *resting]) if not is_only_a_place(cue)]
-        self._tallies = {cue: self._tallies.get(cue) or Tally() for cue in self._likeness.visible(cues)}
+        self._tallies = {cue: self._tallies.get(cue) or Tally(self._tuning) for cue in self._likeness.visible(cues)}
         things = {cue: self._tallies[cue] for cue in wanted if cue in self._tallies}
-        bar = self._threshold + long_list_rise(len(things))
+        bar = self._threshold + self._tuning.offset + long_list_rise(len(things))
         self._take_in(view, places, things, bar)
         self._look_closely(view, things, bar)
         margins = {cue: self._margin(tally, bar) for cue, tally in self._tallies.items()}
@@ -107,7 +102,7 @@ class Spotter:
         missed = view.t - self._t
         if not 0 <= missed <= BLIND_S:
             self._current_place.forget()
-        if not 0 <= missed <= 3 * _MEMORY_S:
+        if not 0 <= missed <= _LOST_S:
             missed = 1
             for tally in self._tallies.values():
                 tally.lose_sight()
@@ -134,17 +129,17 @@ class Spotter:
             return
         match = self._likeness.match(regions, cues)
         strangeness = self._current_place.strangeness(self._likeness.vectors(cues), self._likeness.rivals)
-        scores = match.best() - _OUT_OF_PLACE * strangeness
-        typical, sizes = np.median(match.deviations, 0), (match.scores >= _STILL_THERE).mean(0)
+        scores = match.best() - self._tuning.out_of_place * strangeness
+        typical, sizes = np.median(match.deviations, 0), (match.scores >= self._tuning.still_there).mean(0)
         for n, (tally, best) in enumerate(zip(self._tallies.values(), match.scores.argmax(0), strict=True)):
-            tally.add(float(scores[n]), float(typical[n]), REGIONS[best], float(sizes[n]), seconds, self._memory_s)
+            tally.add(float(scores[n]), float(typical[n]), REGIONS[best], float(sizes[n]), seconds)
 
     def _look_closely(self, view: View, things: Mapping[str, Tally], bar: float) -> None:
         """One crop for each second of video, so that no watch list makes it slow. The longest unexamined is first."""
         doubtful = [
             (tally.looked_closely_at, -tally.glanced, cue)
             for cue, tally in things.items()
-            if tally.latest >= _STILL_THERE
+            if tally.latest >= self._tuning.still_there
             and bar - _DOUBT_BELOW <= tally.glanced < bar + _DOUBT_ABOVE
             and view.t - tally.looked_closely_at >= _CLOSE_EVERY_S
         ]
@@ -162,7 +157,7 @@ class Spotter:
         return self._looks[box]
 
     def _margin(self, tally: Tally, bar: float) -> float:
-        if tally.latest < _STILL_THERE:
+        if tally.latest < self._tuning.still_there:
             return -math.inf
         is_waiting = self._t - tally.named_at <= _WAITS_S
         return max(tally.strength(self._t), tally.latest if is_waiting else -math.inf) - bar

@@ -11,6 +11,7 @@ from memopro.agent.messages import PROMPTS
 from memopro.agent.perception.perceivers import Perceiver, VlmPerceiver
 from memopro.agent.perception.sight import Sight
 from memopro.agent.perception.spotter import Spotter, long_list_rise
+from memopro.agent.perception.tuning import Tuning
 from memopro.assembly import Assembly
 from memopro.bench.synth import things
 from memopro.bench.synth.survey.clips import Clip
@@ -91,7 +92,9 @@ class Lookout:
         if not self._spots:
             return VlmPerceiver(self._vlm)
         threshold = self._assembly.config.spotting_threshold - long_list_rise(len(self._vocabulary)) - _LENIENCE
-        return Spotter(self._assembly.image_text, lambda: self._vocabulary, threshold, reuse=False, memory_s=0)
+        return Spotter(
+            self._assembly.image_text, lambda: self._vocabulary, threshold, reuse=False, tuning=Tuning(memory_s=0)
+        )
 
     def _known_as(self, name: str, tracks: dict[str, _Track]) -> str:
         """A VLM calls one thing "banana" now and "ripe bananas" next."""
