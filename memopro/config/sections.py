@@ -1,6 +1,5 @@
 """The keys of a config."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -14,15 +13,12 @@ from pydantic import Field, JsonValue, ValidationError, field_validator, model_v
 from memopro.config.models import EmbedderSettings, ModelSettings, Section
 from memopro.config.profiles import anchored, explain, merge, nested, read_condition, read_profile
 
-log = logging.getLogger(__name__)
-
 Mode = Literal["window", "streaming"]
 Permission = Literal["allow", "ask", "deny"]
 OnFailure = Literal["silence", "retry", "stop"]
 PromptName = Literal["look", "gate", "decide", "confirm", "remind", "extract", "relate", "judge"]
 AGENT_PARTS = ("perceiver", "retriever", "gate", "generator")
 _CHAT_ROLES = ("memory", "perceiver", "gate", "generator", "diary", "judge", "assistant")
-_RETIRED = ("strong", "weak")
 # How far each threshold moves between the least and the most sensitive.
 _SPOTTING_RANGE, _SPEAKING_RANGE = 2.4, 0.4
 
@@ -82,16 +78,6 @@ class PoolSettings(Section):
     words: bool
     schemas: bool
     emergence: bool
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_retired(cls, values: Any) -> Any:
-        """A config of release 0.1.0 may have these two keys."""
-        if not isinstance(values, dict):
-            return values
-        if any(values.get(key, False) not in (False, "false") for key in _RETIRED):
-            log.warning("pool.strong and pool.weak no longer do anything. Take them out.")
-        return {key: value for key, value in values.items() if key not in _RETIRED}
 
 
 class SearchSettings(Section):

@@ -5,12 +5,6 @@ from memopro.config.profiles import parse_assignment
 from memopro.errors import InputError
 
 
-@pytest.mark.parametrize("strong", [False, True])
-def test_a_config_with_the_retired_pool_keys_loads_and_warns_if_it_used_them(tmp_path, caplog, strong):
-    (tmp_path / "old.yaml").write_text(f"pool: {{strong: {strong}, weak: false}}")
-    assert (Config.load(tmp_path / "old.yaml"), "pool.strong" in caplog.text) == (Config.load(), strong)
-
-
 def test_a_file_lies_over_the_profile_that_it_extends_and_under_overrides(tmp_path):
     path = tmp_path / "mine.yaml"
     path.write_bytes("extends: vllm\r\nmodels:\r\n  main: {name: mine}\r\nretriever: {k: 9}\r\n".encode("utf-8-sig"))
