@@ -24,12 +24,12 @@ from memopro.models.journal import Journal
 from memopro.rl.evaluate import comparison
 from memopro.rl.evaluate.exam import Exam
 from memopro.rl.evaluate.plot import plot
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.states.state import CASES
 from memopro.rl.train.compute import equal_steps
 from memopro.rl.train.job import Job, Stage, reward_of
 from memopro.rl.train.policy import encoder_of, load_base
+from memopro.rl.training import Training
 
 Run = dict[str, Any]
 _ADDITIONS = {"clips": 0, "resample": 0, "balance": False}  # with the values that turn them off
@@ -55,7 +55,7 @@ class Experiment:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._args, self._states = args, state_files.load(args.states)
-        self._setup = Setup(args.recipe, None, args.set)
+        self._setup = Training(args.recipe, None, args.set)
         self.recipe = recipe = self._setup.recipe
         self._base = load_base(recipe, encoder_of(recipe.model))
         judge, verdicts = judge_of(self._setup.judging, [recipe.model.name]), Journal(args.out / "verdicts.jsonl")
@@ -69,7 +69,7 @@ class Experiment:
 
     def _run(self, name: str, stage: Stage, settings: Sequence[str], passes: int | None) -> Run:
         own, out, start = [f"recipe.{one}" for one in settings], self._args.out, time.process_time()
-        recipe, warm = Setup(self._args.recipe, None, [*self._args.set, *own]).recipe, out / "warm"
+        recipe, warm = Training(self._args.recipe, None, [*self._args.set, *own]).recipe, out / "warm"
         job = Job(stage, recipe, self._states, out / name, None if name == "warm" else warm, self._setup.judging)
         trainer = job.run(self._base, [Budget(passes)] if passes else [])
         flat = [row["frac_reward_zero_std"] for row in trainer.state.log_history if "frac_reward_zero_std" in row]

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.train.job import Job
 from memopro.rl.train.policy import load_base
+from memopro.rl.training import Training
 
 # Both get hints, since groups without variance would make both losses zero. Neither skips a reply.
 _SAME = [
@@ -34,7 +34,7 @@ _SAME = [
 
 def measure(args: argparse.Namespace, share: bool) -> dict[str, Any]:
     own = [f"recipe.{setting}" for setting in (*_SAME, f"share={share}", f"grpo.trainer.max_steps={args.steps}")]
-    setup, encoded = Setup(args.recipe, None, [*own, *args.set]), list[int]()
+    setup, encoded = Training(args.recipe, None, [*own, *args.set]), list[int]()
     with tempfile.TemporaryDirectory() as out:
         job = Job("grpo", setup.recipe, state_files.load(args.states), Path(out), args.start, setup.judging)
         job.judge.label("Load the judge.", (), list)

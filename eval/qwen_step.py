@@ -18,10 +18,10 @@ import transformers
 
 from memopro.doctor.gpu.fixtures import write_states
 from memopro.doctor.gpu.tiny_models import FAMILIES, write_judge, write_qwen
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.train.job import Job
 from memopro.rl.train.policy import load_base
+from memopro.rl.training import Training
 
 _WIDE = {"hidden_size": 512, "intermediate_size": 1792, "num_hidden_layers": 4}
 _TEXT: dict[str, dict[str, Any]] = {
@@ -49,7 +49,7 @@ class Stopwatch(transformers.TrainerCallback):  # type: ignore[misc]
 def measure(folder: Path, share: bool, args: argparse.Namespace) -> dict[str, Any]:
     own = [f"model.name={folder / 'model'}", f"share={share}", f"grpo.trainer.max_steps={args.steps}"]
     own += _SAME + _ON_CPU * (not torch.cuda.is_available())
-    setup = Setup("one-gpu", "cpu", [f"nli.name={folder / 'judge'}", *(f"recipe.{one}" for one in own), *args.set])
+    setup = Training("one-gpu", "cpu", [f"nli.name={folder / 'judge'}", *(f"recipe.{one}" for one in own), *args.set])
     job = Job("grpo", setup.recipe, state_files.load(folder / "states"), folder / str(share), None, setup.judging)
     job.judge.label("Load the judge.", (), list)
     base, watch, patches = load_base(setup.recipe, job.encoder), Stopwatch(), list[int]()

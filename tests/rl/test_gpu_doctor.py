@@ -13,7 +13,7 @@ from memopro.doctor.gpu import report, training_probes, vllm_probe
 from memopro.doctor.gpu.fixtures import SkippedError, Stage
 from memopro.errors import MemoproError
 from memopro.rl.launch import launcher, libraries, preflight
-from memopro.rl.setup import Setup
+from memopro.rl.training import Training
 
 # It answers with the key alone, and in the form that it is asked for.
 STAND_IN = """
@@ -75,7 +75,7 @@ def test_the_server_probe_starts_its_server_on_the_first_gpu_and_brings_the_key(
 def test_the_rollout_probe_gives_the_server_a_gpu_of_its_own(stage, gpus, shares, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     changes = [f"recipe.{change}" for change in training_probes.rollout_changes(gpus)]
-    setup = Setup(str(replace(stage, gpus=gpus).recipe), None, changes)
+    setup = Training(str(replace(stage, gpus=gpus).recipe), None, changes)
     preflight.check_split(setup.recipe)
     commands = setup.plan("grpo", Path(), Path(), None, None).commands()
     assert [command.variables["CUDA_VISIBLE_DEVICES"] for command in commands] == shares

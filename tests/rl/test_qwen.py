@@ -20,13 +20,13 @@ from memopro.models.local import qwen_vl
 from memopro.models.local.chat_input import Encoder
 from memopro.models.local.local_chat import LocalChat
 from memopro.rl.recipe import load_recipe
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.train.arguments import trainer_arguments
 from memopro.rl.train.job import Job
 from memopro.rl.train.policy import load_base
 from memopro.rl.train.sft import reply_tokens
 from memopro.rl.train.shared_prefix import forward
+from memopro.rl.training import Training
 
 TEMPLATES = {"qwen3_vl": "qwen3_vl.jinja", "qwen3_5": "qwen3_8.jinja"}
 
@@ -117,7 +117,7 @@ def test_grpo_with_sharing_has_trls_losses_and_gradients_and_keeps_groups_whole(
     start, logs, patches, batches = training_probes.trained(stage, "sft"), [], [], []
     for share in (True, False):
         own = [f"share={share}", "grpo.trainer.optim=sgd", "grpo.trainer.learning_rate=1", "trainer.report_to=[]"]
-        setup = Setup(str(stage.recipe), None, [stage.judge_setting, *(f"recipe.{one}" for one in own)])
+        setup = Training(str(stage.recipe), None, [stage.judge_setting, *(f"recipe.{one}" for one in own)])
         job = Job("grpo", setup.recipe, state_files.load(stage.states), tmp_path / str(share), start, setup.judging)
         base = load_base(job.recipe, job.encoder)
         patches.append(patches_of(base.model))

@@ -32,7 +32,6 @@ from memopro.models.deferred_chat import DeferredChat
 from memopro.proposals.drafts import Evidence, Reminder
 from memopro.rl.evaluate.exam import _replies
 from memopro.rl.rewards.reward import Rollout, Scored
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.states.clips import Clip, Spoken
 from memopro.rl.states.collector import Collector, _found
@@ -44,6 +43,7 @@ from memopro.rl.train.likely_replies import _follow, openings
 from memopro.rl.train.logs import Replies
 from memopro.rl.train.merge import merge
 from memopro.rl.train.policy import Policy, encoder_of, load_base
+from memopro.rl.training import Training
 from memopro.video.frames import EarlierDecision, Frame, View
 
 pytestmark = pytest.mark.models
@@ -53,7 +53,7 @@ WEIGHTS = "adapter_model.safetensors"
 @pytest.fixture
 def job(recipe, profile, states, tmp_path):
     def make(stage, out, *settings, start=None, on=states):
-        setup = Setup(str(recipe), str(profile), [f"recipe.{setting}" for setting in settings])
+        setup = Training(str(recipe), str(profile), [f"recipe.{setting}" for setting in settings])
         return Job(stage, setup.recipe, state_files.load(on), tmp_path / out, start and tmp_path / start, setup.judging)
 
     return make
@@ -223,7 +223,7 @@ def test_no_layer_of_the_vision_tower_is_trained_behind_kept_images(job, tmp_pat
 
 
 def test_a_finished_stage_is_not_trained_further(recipe, profile, states, tmp_path):
-    setup, weights = Setup(str(recipe), str(profile), []), tmp_path / "run" / WEIGHTS
+    setup, weights = Training(str(recipe), str(profile), []), tmp_path / "run" / WEIGHTS
     assert setup.train("sft", states, tmp_path / "run", None, 1) == 1
     before = weights.read_bytes()
     assert (setup.train("sft", states, tmp_path / "run", None, 1), weights.read_bytes()) == (1, before)

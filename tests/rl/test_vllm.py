@@ -26,7 +26,7 @@ from memopro.rl.launch import libraries
 from memopro.rl.launch.launcher import serving
 from memopro.rl.launch.vllm_auth import KEY_VARIABLE
 from memopro.rl.recipe import FOLDER
-from memopro.rl.setup import Setup
+from memopro.rl.training import Training
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not libraries.installed("vllm"), reason="needs the vllm extra")]
 ROOT = Path(__file__).parents[2]
@@ -40,7 +40,7 @@ def no_gpu_needed():
 
 
 def servers(recipe, *changes):
-    setup = Setup(recipe, None, [f"recipe.{change}" for change in changes])
+    setup = Training(recipe, None, [f"recipe.{change}" for change in changes])
     return setup.plan("grpo", Path("STATES"), Path("OUT"), None, None).servers()
 
 

@@ -18,8 +18,8 @@ from memopro.rl.launch import libraries
 
 if TYPE_CHECKING:
     from memopro.rl.evaluate.comparison import Row
-    from memopro.rl.setup import Setup
     from memopro.rl.train.job import Stage
+    from memopro.rl.training import Training
 
 
 class Precision(StrEnum):
@@ -87,7 +87,7 @@ def sft(
     as_json: Json = False,
 ) -> None:
     """Teach by example, as a warm start. Run it again to resume."""
-    _train("sft", _setup(recipe, config, settings), states, out, start, max_steps, as_json)
+    _train("sft", _training(recipe, config, settings), states, out, start, max_steps, as_json)
 
 
 def grpo(
@@ -101,10 +101,10 @@ def grpo(
     as_json: Json = False,
 ) -> None:
     """Teach when to speak, by reward. Run it again to resume."""
-    setup = _setup(recipe, config, settings)
+    training = _training(recipe, config, settings)
     if start is None and "RANK" not in os.environ:
         remark("With no --from, a small model never hits the reply's form, and learns little. `train sft` teaches it.")
-    _train("grpo", setup, states, out, start, max_steps, as_json)
+    _train("grpo", training, states, out, start, max_steps, as_json)
 
 
 def evaluate(
@@ -119,7 +119,7 @@ def evaluate(
 ) -> None:
     """Score adapters on the held-out videos: by kind of state, and on whole clips."""
     named: dict[str, Path | None] = {str(adapter): adapter for adapter in adapters or []}
-    _compare(_setup(recipe, config, settings), states, named or {"Base model": None}, limit, out, as_json)
+    _compare(_training(recipe, config, settings), states, named or {"Base model": None}, limit, out, as_json)
 
 
 def everything(
@@ -134,26 +134,26 @@ def everything(
     as_json: Json = False,
 ) -> None:
     """Make states, warm-start, run GRPO and as much supervised training, and compare. Run it again to resume."""
-    setup = _setup(recipe, config, settings)
+    training = _training(recipe, config, settings)
     from memopro.rl.evaluate.comparison import best
     from memopro.rl.states.builder import uids_of
     from memopro.rl.states.state_files import are_from, load
 
-    setup.check_hardware()
+    training.check_hardware()
     made, warm, tuned, equal = out / "states", out / "sft", out / "grpo", out / "sft-equal"
-    profile = setup.judging.config
+    profile = training.judging.config
     if not are_from(made, uids_of(data)):  # those of another set are then refused
         own = [setting for setting in settings or [] if not setting.startswith("recipe.")]
         mode = Mode(profile.video.mode) if profile.generator.prompt == "brief" else None  # it is alike in both
-        states(data, made, mode, cache=cache, config=setup.profile, settings=own, as_json=as_json)
-    _train("sft", setup, made, warm, None, max_steps, as_json)
-    _train("grpo", setup, made, tuned, warm, max_steps, as_json)
+        states(data, made, mode, cache=cache, config=training.profile, settings=own, as_json=as_json)
+    _train("sft", training, made, warm, None, max_steps, as_json)
+    _train("grpo", training, made, tuned, warm, max_steps, as_json)
     if not (loaded := load(made)).test:
         remark("No video was held out, so there is nothing to evaluate on. That takes two with a reminder in them.")
         return
-    _trained(equal, setup.train_equally(made, equal, warm, tuned), as_json)
+    _trained(equal, training.train_equally(made, equal, warm, tuned), as_json)
     named = {"Base model": None, "Warm start": warm, "SFT": equal, "GRPO": tuned}
-    if not (chosen := best(_compare(setup, made, named, limit, out, as_json))).adapter:
+    if not (chosen := best(_compare(training, made, named, limit, out, as_json))).adapter:
         remark("No adapter did better than none, so watch without one.")
         return
     keener = f" --set sensitivity={loaded.sensitivity:g}" if loaded.sensitivity is not None else ""
@@ -168,17 +168,17 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Find what would stop a job, before it waits in a queue, and print the commands that it would run."""
-    from memopro.rl.setup import Setup
+    from memopro.rl.training import Training
 
-    setup, faults = Setup(recipe, config, settings or []), []
-    for name, probe in setup.checks(states).items():
+    training, faults = Training(recipe, config, settings or []), []
+    for name, probe in training.checks(states).items():
         try:
             ok, detail = True, probe()
         except MemoproError as error:
             ok, detail = False, str(error)
             faults.append(error)
         result(as_json, {"check": name, "ok": ok, "detail": detail}, f"{'ok  ' if ok else 'FAIL'}  {name:<9} {detail}")
-    for command in setup.plan("grpo", states or Path("STATES"), Path("OUT"), Path("SFT"), None).commands():
+    for command in training.plan("grpo", states or Path("STATES"), Path("OUT"), Path("SFT"), None).commands():
         row = {"role": command.role, "node": command.node, "command": str(command)}
         result(as_json, row, f"\n# {command.role}, on node {command.node}\n{command}")
     if faults:
@@ -202,9 +202,9 @@ def merge(
 
 
 def _train(
-    stage: "Stage", setup: "Setup", states: Path, out: Path, start: Path | None, steps: int | None, as_json: bool
+    stage: "Stage", training: "Training", states: Path, out: Path, start: Path | None, steps: int | None, as_json: bool
 ) -> None:
-    _trained(out, setup.train(stage, states, out, start, steps), as_json)
+    _trained(out, training.train(stage, states, out, start, steps), as_json)
 
 
 def _trained(out: Path, steps: int | None, as_json: bool) -> None:
@@ -213,7 +213,12 @@ def _trained(out: Path, steps: int | None, as_json: bool) -> None:
 
 
 def _compare(
-    setup: "Setup", states: Path, adapters: dict[str, Path | None], limit: int | None, out: Path | None, as_json: bool
+    training: "Training",
+    states: Path,
+    adapters: dict[str, Path | None],
+    limit: int | None,
+    out: Path | None,
+    as_json: bool,
 ) -> list["Row"]:
     from memopro.rl.evaluate import comparison
 
@@ -221,7 +226,7 @@ def _compare(
         make_folder(out)
     rows = []
     with progress() as advance:
-        for row in setup.evaluate(states, adapters, limit, advance):
+        for row in training.evaluate(states, adapters, limit, advance):
             rows.append(row)
             for kind in () if row.is_rule else row.kinds:
                 result(as_json, {"adapter": row.adapter} | kind, f"{row.adapter or 'base'}  {_kind_line(kind)}")
@@ -241,11 +246,11 @@ def _kind_line(row: dict[str, Any]) -> str:
     return f"{row['kind']:<12} n={row['n']:<4} reward {reward}  spoke {row['spoke']:.0%}{slips}"
 
 
-def _setup(recipe: str, profile: str | None, settings: list[str] | None) -> "Setup":
+def _training(recipe: str, profile: str | None, settings: list[str] | None) -> "Training":
     libraries.require()
-    from memopro.rl.setup import Setup
+    from memopro.rl.training import Training
 
-    return Setup(recipe, profile, settings or [])
+    return Training(recipe, profile, settings or [])
 
 
 app = Typer(help="Fine-tune the generator with GRPO.", no_args_is_help=True, rich_markup_mode=None)

@@ -18,7 +18,7 @@ from memopro.errors import MemoproError
 from memopro.models.local.adapter import RECORD, WEIGHTS, record_of
 from memopro.rl.launch import libraries
 from memopro.rl.launch.plan import LOOPBACK
-from memopro.rl.setup import Setup
+from memopro.rl.training import Training
 
 Step = Literal["sft", "grpo"]
 
@@ -73,9 +73,9 @@ def trained(stage: Stage, step: Step, name: str = "", changes: Sequence[str] = (
         raise SkippedError('It needs the "train" extra.')
     out, start = stage.folder / f"{step}{name}", trained(stage, "sft") if step == "grpo" else None
     settings = [stage.judge_setting, *(f"recipe.{change}" for change in changes)]
-    setup = Setup(str(stage.recipe), None, settings)
-    if setup.recipe.launch.launcher == "none":
-        setup.train(step, stage.states, out, start, 2)
+    training = Training(str(stage.recipe), None, settings)
+    if training.recipe.launch.launcher == "none":
+        training.train(step, stage.states, out, start, 2)
     else:
         options = [word for one in (*settings, f"recipe.launch.port={free_port()}") for word in ("--set", one)]
         _run(

@@ -10,11 +10,11 @@ from memopro.doctor.gpu.tiny_models import write_qwen
 from memopro.errors import InputError
 from memopro.rl.launch import model_fit
 from memopro.rl.launch.model_outline import Outline, outline_of
-from memopro.rl.setup import Setup
+from memopro.rl.training import Training
 
 
 def check(name, recipe, *settings, profile=None):
-    return Setup(recipe, profile, settings).checks(None)[name]()
+    return Training(recipe, profile, settings).checks(None)[name]()
 
 
 @pytest.mark.parametrize(

@@ -11,19 +11,19 @@ from memopro.rl.launch import libraries
 from memopro.rl.launch.launcher import launch
 from memopro.rl.launch.plan import Command, launcher_config
 from memopro.rl.recipe import FOLDER, load_recipe
-from memopro.rl.setup import Setup
 from memopro.rl.train.arguments import trainer_arguments
+from memopro.rl.training import Training
 
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 
 
 def plan_of(name, *settings):
-    return Setup(name, None, settings).plan("grpo", Path("STATES"), Path("OUT"), Path("SFT"), None)
+    return Training(name, None, settings).plan("grpo", Path("STATES"), Path("OUT"), Path("SFT"), None)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_recipe_passes_the_checks_that_need_no_gpu(name, outlines):
-    found = Setup(name, None, []).checks(None)
+    found = Training(name, None, []).checks(None)
     assert all(found[check]() for check in ("batch", "settings", "devices", "models", "memory"))
 
 
@@ -94,26 +94,26 @@ def test_each_role_has_gpus_and_ports_of_its_own(monkeypatch):
 )
 def test_check_catches(setting, check, says):
     with pytest.raises(InputError, match=says):
-        Setup("eight-gpus", None, [f"recipe.{setting}"]).checks(None)[check]()
+        Training("eight-gpus", None, [f"recipe.{setting}"]).checks(None)[check]()
 
 
 def test_check_catches_a_port_in_use():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="in use"):
-        Setup("eight-gpus-cpu", None, [f"recipe.launch.port={taken.getsockname()[1]}"]).checks(None)["ports"]()
+        Training("eight-gpus-cpu", None, [f"recipe.launch.port={taken.getsockname()[1]}"]).checks(None)["ports"]()
 
 
 def test_check_catches_a_version_conflict_and_a_missing_extra(monkeypatch):
     real = libraries.installed
     monkeypatch.setattr(libraries, "installed", lambda name: {"trl": "0.9", "vllm": None}.get(name, real(name)))
     with pytest.raises(InputError, match=r"needs trl.* 0\.9 is installed"):
-        Setup("laptop", None, []).checks(None)["versions"]()
+        Training("laptop", None, []).checks(None)["versions"]()
     with pytest.raises(InputError, match=r"\[train,vllm\]"):
-        Setup("eight-gpus", None, []).checks(None)["versions"]()
+        Training("eight-gpus", None, []).checks(None)["versions"]()
 
 
 def test_check_catches_a_judge_that_passes_everything(profile):
     with pytest.raises(MemoproError, match="an idle one GOOD"):
-        Setup("laptop", str(profile), []).checks(None)["judge"]()
+        Training("laptop", str(profile), []).checks(None)["judge"]()
 
 
 def test_a_recipe_of_ones_own_reads_numbers_as_people_write_them(tmp_path):

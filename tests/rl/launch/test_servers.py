@@ -16,14 +16,14 @@ from memopro.errors import InputError
 from memopro.rl.launch.launcher import launch
 from memopro.rl.launch.plan import Command
 from memopro.rl.recipe import FOLDER
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.train.job import Job
+from memopro.rl.training import Training
 from memopro.web.sockets import listen
 
 
 def plan_of(name):
-    return Setup(name, None, []).plan("grpo", Path("STATES"), Path("OUT"), None, None)
+    return Training(name, None, []).plan("grpo", Path("STATES"), Path("OUT"), None, None)
 
 
 @contextmanager
@@ -86,11 +86,11 @@ def test_several_nodes_start_no_server_without_a_shared_key(monkeypatch):
 def test_no_recipe_rewards_its_model_by_that_models_own_verdict(name, states, tmp_path, monkeypatch):
     monkeypatch.setattr(Job, "_identity", lambda self: {})  # it would download the model
     monkeypatch.setattr("memopro.rl.launch.preflight.check_counts", lambda *_: "")
-    setup = Setup(name, None, [])
+    setup = Training(name, None, [])
     job = Job("grpo", setup.recipe, state_files.load(states), tmp_path / "out", None, setup.judging)
     assert job.judge.settings.name != setup.recipe.model.name
 
 
 def test_a_recipe_does_not_serve_its_own_model_as_the_judge():
     with pytest.raises(InputError, match="vllm-judge"):
-        Setup("eight-gpus", "vllm", []).checks(None)["judge"]()
+        Training("eight-gpus", "vllm", []).checks(None)["judge"]()

@@ -11,9 +11,9 @@ from memopro.errors import InputError
 from memopro.models.journal import Journal
 from memopro.rl.rewards.case_values import Worth
 from memopro.rl.rewards.reward import Reward, Rollout
-from memopro.rl.setup import Setup
 from memopro.rl.states import state_files
 from memopro.rl.train.job import Job
+from memopro.rl.training import Training
 
 PARTS = """
 class Polite:
@@ -52,7 +52,7 @@ def test_each_case_has_its_own_value_under_ones_own_judge(parts, tmp_path):
 def test_ones_own_reward_trains_the_chosen_layers_and_binds_the_run(parts, recipe, profile, states, tmp_path):
     def job(per_second):
         own = [f"reward.part={parts}:Prompt", f"reward.options.per_second={per_second}", f"judge.part={parts}:Polite"]
-        setup = Setup(str(recipe), str(profile), [*own, "recipe.lora.targets=q_proj,v_proj"])
+        setup = Training(str(recipe), str(profile), [*own, "recipe.lora.targets=q_proj,v_proj"])
         return Job("grpo", setup.recipe, state_files.load(states), tmp_path / "out", None, setup.judging)
 
     history = job(100).run().state.log_history

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 _OWN = "recipe."
 
 
-class Setup:
+class Training:
     """A setting that begins with "recipe." changes the recipe, and any other the profile."""
 
     def __init__(self, recipe: str, profile: str | None, settings: Sequence[str]) -> None:
@@ -115,7 +115,7 @@ class Setup:
 
         right = [f"{_OWN}sft.actions=right", f"{_OWN}sft.trainer.learning_rate={self.recipe.sft.later_rate}"]
         steps = equal_steps(grpo, warm, record_of(warm)["steps"])
-        return Setup(self._name, self.profile, [*self._settings, *right]).train("sft", states, out, warm, steps)
+        return Training(self._name, self.profile, [*self._settings, *right]).train("sft", states, out, warm, steps)
 
     def evaluate(
         self, folder: Path, adapters: Mapping[str, Path | None], limit: int | None, progress: Progress
