@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from enum import StrEnum
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from memopro.proposals.schedule.understood import Understood
     from memopro.transfer.importer import Batch
 
-    Film = tuple[Path, Callable[[Progress], Tally]]
-    """A video, and what remembers it."""
+    Films = Sequence[tuple[Path, Callable[[Progress], Tally]]]
+    """Each video, and what remembers it."""
 
 
 class Format(StrEnum):
@@ -91,7 +91,7 @@ def _add_typed(assembly: "Assembly", notebook: "Notebook", texts: list[str], as_
 
 
 def _add(
-    assembly: "Assembly", memory: "Memory", batches: "list[Batch]", films: "list[Film]", now: datetime, as_json: bool
+    assembly: "Assembly", memory: "Memory", batches: "list[Batch]", films: "Films", now: datetime, as_json: bool
 ) -> None:
     from memopro.assembly import MEMORY_ROLES
     from memopro.io.autostart import entry_path
