@@ -1,6 +1,7 @@
 """The spotter's picture tower under each way to run it on a CPU: its time, and how near its vector is to the exact one.
 
-python -m eval.engines CLIP. The rivals are not among memopro's libraries: pip install openvino nncf torchao.
+PYTHONPATH=tests/support python -m eval.engines CLIP LIBMTMD. The rivals are not among memopro's libraries:
+pip install onnx-ir openvino nncf torchao. Build llama.cpp's libmtmd on this machine, since conda-forge's has no AVX.
 """
 
 import argparse
@@ -9,8 +10,10 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,9 +24,12 @@ import torch
 from PIL.Image import Resampling
 from transformers import SiglipVisionModel
 
+from eval.llama_tower import llama_tower
 from memopro.config import Config
 from memopro.models.downloads.hub import fetch
 from memopro.models.onnx import siglip
+from memopro.models.onnx.builder import Builder
+from memopro.models.onnx.session import Session
 from memopro.models.onnx.weights import Weights
 from memopro.models.text.embedder import unit
 from memopro.video.source import open_video
@@ -70,7 +76,7 @@ def _by_matmul(graph: bytes) -> Any:
     return model.model
 
 
-def others(folder: Path) -> Iterator[tuple[str, Engine]]:
+def others(folder: Path, libmtmd: Path, scratch: Path) -> Iterator[tuple[str, Engine]]:
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # without it, neither reports to its maker
     import nncf
     import openvino
@@ -85,6 +91,7 @@ def others(folder: Path) -> Iterator[tuple[str, Engine]]:
 
     tower = SiglipVisionModel.from_pretrained(folder).requires_grad_(False)
     yield "torch, bfloat16", in_torch(deepcopy(tower).bfloat16())
+    yield "llama.cpp, Q8_0", llama_tower(tower, libmtmd, scratch)
     quantize_(rounded := deepcopy(tower), Int8DynamicActivationInt8WeightConfig())
     yield "torchao, 8 bits, not compiled", in_torch(rounded)
     converted = openvino.convert_model(tower, example_input=torch.zeros(1, 3, _SIDE, _SIDE))
@@ -93,15 +100,31 @@ def others(folder: Path) -> Iterator[tuple[str, Engine]]:
     yield "OpenVINO, 8 bits", in_openvino(nncf.compress_weights(converted), **options)
 
 
+def batches(folder: Path) -> Iterator[dict[str, Any]]:
+    """Whether our tower's layers are quicker on several frames at once, with all the cores."""
+    weights, graph, patches = Weights(folder), Builder(eight_bits=True), (_SIDE // _PATCH) ** 2
+    config = siglip._BASE | weights.config["vision_config"]
+    shape = graph.op("Identity", [-1, patches, width := config["hidden_size"]])
+    last = siglip._layers(graph, weights, "vision_model", config, "x", shape)
+    session = Session("the layers", None, lambda: graph.serialized({"x": np.float32}, [last]))
+    for size in (1, 2, 4, 8):
+        rows = np.random.default_rng(0).standard_normal((size * patches, width), np.float32)
+        seconds = timeit.repeat(partial(session.run, x=rows), number=1, repeat=5)
+        yield {"frames_at_once": size, "wall_ms_a_frame": round(1000 * statistics.median(seconds) / size)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clip", type=Path)
-    frames = islice(open_video(parser.parse_args().clip).each_second(), 0, 5 * _FRAMES, 5)
+    parser.add_argument("libmtmd", type=Path)
+    args = parser.parse_args()
+    frames = islice(open_video(args.clip).each_second(), 0, 5 * _FRAMES, 5)
     pictures = [np.asarray(f.image.resize((_SIDE, _SIDE), Resampling.BILINEAR), np.float32) / 127.5 - 1 for f in frames]
     folder, exact = fetch(Config.load().perceiver.spotter.name), None
+    print(*map(json.dumps, batches(folder)), sep="\n", flush=True)
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
-        for engines in (runtimes(folder, Path(scratch)), others(folder)):
+        for engines in (runtimes(folder, Path(scratch)), others(folder, args.libmtmd, Path(scratch))):
             for name, engine in engines:
                 vectors, times = [], []
                 for pixels in pictures:

@@ -27,7 +27,8 @@ def convert(name, folder):
         _write_language_model(files[0], source, config.get("text_config", config), weights)
         if "vision_config" not in config:
             return files[:1]
-        _write_projector(files[1], config, weights)
+        seeing = {key: weights.get_tensor(key) for key in weights.keys() if key.startswith(_VISION)}  # noqa: SIM118
+        write_projector(files[1], config, seeing, SIDE)
     return files
 
 
@@ -64,13 +65,12 @@ def _add_vocabulary(writer, source, size):
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
-def _write_projector(path, config, weights):
-    keys = [key for key in weights.keys() if key.startswith(_VISION)]  # noqa: SIM118
-    layers = len({found[1] for key in keys if (found := re.search(r"layers\.(\d+)", key))})
+def write_projector(path, config, weights, side, kind=gguf.VisionProjectorType.IDEFICS3):
+    layers = len({found[1] for key in weights if (found := re.search(r"layers\.(\d+)", key))})
     writer, vision = gguf.GGUFWriter(path, "clip"), config["vision_config"]
     writer.add_clip_has_vision_encoder(True)
-    writer.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
-    writer.add_vision_image_size(SIDE)
+    writer.add_clip_projector_type(kind)
+    writer.add_vision_image_size(side)
     writer.add_vision_patch_size(vision["patch_size"])
     writer.add_vision_embedding_length(vision["hidden_size"])
     writer.add_vision_feed_forward_length(4 * vision["hidden_size"])
@@ -83,12 +83,12 @@ def _write_projector(path, config, weights):
     writer.add_vision_image_mean([0.5] * 3)
     writer.add_vision_image_std([0.5] * 3)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, layers)
-    for key in keys:
-        tensor = weights.get_tensor(key)
+    for key in weights:
+        tensor = weights[key]
         if "position_embedding" in key:
-            side, step = vision["image_size"] // vision["patch_size"], vision["image_size"] // SIDE
-            tensor = tensor.unflatten(0, (side, side))[::step, ::step].flatten(0, 1)
-        _add(writer, names.get_name(key, (".weight", ".bias")), tensor)
+            across, step = vision["image_size"] // vision["patch_size"], vision["image_size"] // side
+            tensor = tensor.unflatten(0, (across, across))[::step, ::step].flatten(0, 1)
+        _add(writer, names.get_name(key, (".weight", ".bias")) or key, tensor)
     _finish(writer)
 
 
