@@ -27,6 +27,7 @@ _PASSAGE = 0.85  # a long note has more chances to be wrong
 _SETTLES, _SETTLES_UNNAMED, _CONTINUES = 0.5, 0.8, 0.95
 # The same two bars for what stands. A rule is never done, and ends only by a line that names it and takes it back.
 _ENDS = {"lesson": (0.7, 0.9), "rule": (0.95, math.inf)}
+_RULES = "b"  # changed when the same odds come to give other matters, so that memories are read again
 _SHARED = 3  # words in common that are as good as naming the object
 
 
@@ -35,7 +36,7 @@ class LocalExtractor:
         self._screen, self._reader, self._namer, self._placer = screen, reader, namer, placer
         settings = reader.settings
         name = " ".join(filter(None, ["local", settings.name, settings.revision, settings.adapter]))
-        self.signature = f"{name}{EDITION}{reader.edition}"
+        self.signature = f"{name}{EDITION}{reader.edition}{_RULES}"
 
     def probe(self) -> None:
         self._reader.read(["test"])

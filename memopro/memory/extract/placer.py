@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memopro.memory.ledger.places import rooms_unnamed
+from memopro.memory.ledger.places import ROOMS, rooms_named
 from memopro.models.odds import softmax
 from memopro.models.text.embedder import Embedder
 from memopro.models.text.line_reader import HEADS, Odds
@@ -27,11 +27,15 @@ class Placer:
 
     def places(self, text: str, odds: Odds) -> tuple[str, ...]:
         """Likeliest first. With another embedder than it was fitted for, the reader's odds decide alone."""
+        named = rooms_named(text)
+        # To the embedder, a note that waits for the kitchen is like any chore there, and most of those have no place.
+        if rooms := tuple(room for room in named if odds[room] >= _ERRAND):
+            return rooms
         scores, fitted = log_odds(odds), self._fitted
         if fitted["embedder"] == self._embedder.settings.name:
             scores = fitted["trust"] * scores + fitted["weights"] @ self._embedder.passages([text])[0] + fitted["bias"]
         shares = softmax(scores)
-        shares[[HEADS["place"].index(room) for room in rooms_unnamed(text)]] = 0
+        shares[[HEADS["place"].index(room) for room in ROOMS if room not in named]] = 0
         errand = shares[1:].sum()
         likely = [n for n in np.argsort(-shares) if n and shares[n] >= _SHARE * errand]
         return tuple(HEADS["place"][n] for n in likely) if errand >= _ERRAND else ()

@@ -5,7 +5,7 @@ from functools import cache
 from memopro.models.text.line_reader import PLACES
 from memopro.text.words import stems
 
-__all__ = ["OTHER_NAMES", "PLACES", "place_named", "rooms_unnamed"]
+__all__ = ["OTHER_NAMES", "PLACES", "ROOMS", "place_named", "rooms_named"]
 
 OTHER_NAMES = {
     "supermarket": "shop, store, grocery store, grocery shop, grocery, grocer, greengrocer, market, corner shop, "
@@ -63,14 +63,14 @@ OTHER_NAMES = {
     "sports ground": "stadium, sports field, playing field",
     "swimming pool": "swimming baths",
 }
-_AT_HOME = ("kitchen", "bathroom", "bedroom", "garage", "garden", "living room", "laundry room", "workshop")
+ROOMS = ("kitchen", "bathroom", "bedroom", "garage", "garden", "living room", "laundry room", "workshop")
 
 
-def rooms_unnamed(text: str) -> list[str]:
-    """The parts of a home that a note does not name. A shop can be inferred, but a chore waits for its thing."""
+def rooms_named(text: str) -> list[str]:
+    """The parts of a home that a note names. A shop can be inferred, but a chore waits for its thing."""
     said = stems(text)
     named = {_by_stems().get(tuple(said[at : at + length])) for at in range(len(said)) for length in (1, 2)}
-    return [room for room in _AT_HOME if room not in named]
+    return [room for room in ROOMS if room in named]
 
 
 def place_named(name: str) -> str | None:

@@ -1,6 +1,7 @@
 import re
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from fakes import WordEmbedder
 
@@ -46,3 +47,12 @@ def test_a_room_at_home_is_a_place_only_for_a_note_that_names_it():
     assert placer.places("Defrost the freezer.", odds | {"kitchen": 1.0}) == ()
     assert placer.places("Once I'm in the utility room, fold it.", odds | {"laundry room": 1.0}) == ("laundry room",)
     assert placer.places("Out of milk.", odds | {"supermarket": 1.0}) == ("supermarket",)
+
+
+def test_the_embedder_cannot_overrule_the_reader_on_a_room_that_the_note_names():
+    placer, odds = Placer(embedder := WordEmbedder()), dict.fromkeys(HEADS["place"], 0.0)
+    for_none = 99.0 * np.eye(len(odds))[0]
+    weights = np.outer(for_none, embedder.passages([note := "While in the garage, find the pegs."])[0])
+    placer._fitted = {"embedder": embedder.settings.name, "trust": 1, "weights": weights, "bias": for_none}
+    assert placer.places(note, odds | {"garage": 0.8, "none": 0.2}) == ("garage",)
+    assert placer.places(note, odds | {"garage": 0.3, "none": 0.7}) == ()
