@@ -111,6 +111,7 @@ def test_a_fuller_name_is_the_same_object_and_a_compound_is_not():
     assert same_object("wool socks", "sock") and same_object("tea pot", "teapot")
     assert same_object("red faucet", "taps") and same_object("trash can", "kitchen bin")
     assert not same_object("sock drawer", "sock") and not same_object("tennis ball", "bowling ball")
+    assert not same_object("pressure cooker", "stove") and not same_object("baby mobile", "phone")
 
 
 def test_a_line_gives_its_things_and_who_did_what():
