@@ -1,6 +1,6 @@
 """What everyday commands cost, each from a cold process, here and in another checkout that runs in this environment.
 
-python -m eval.lightness CLIP... [--against CHECKOUT] [--only demo quick many footage]
+python -m eval.lightness CLIP... [--against CHECKOUT] [--only demo quick served many footage]
 
 Every command runs once beforehand, so that no download or first preparation is counted.
 """
@@ -72,6 +72,20 @@ def quick(checkout: Checkout) -> Iterator[tuple[str, Figures]]:
     yield "remember --text", checkout.cost("remember", "--text", "The kettle needs descaling.", *memory, warm=True)
 
 
+def served(checkout: Checkout) -> Iterator[tuple[str, Figures]]:
+    """Beside a running `serve`, whose own work shows only in the clock's time."""
+    memory, variables = checkout.memory(1), os.environ | {"PYTHONPATH": str(checkout.root), "MEMOPRO_NOTIFY": "0"}
+    command = [sys.executable, "-m", "memopro", "serve", "--port", "0", "--json", *map(str, memory)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables, cwd=checkout.scratch) as server:
+        try:
+            assert server.stdout and server.stdout.readline()
+            checkout.cost("remember", "--text", "The tap drips.", *memory, warm=True)
+            yield "search, served", checkout.cost("search", "What is there to clean?", *memory)
+            yield "remember --text, served", checkout.cost("remember", "--text", "Oil the gate.", *memory, warm=True)
+        finally:
+            server.terminate()
+
+
 def many(checkout: Checkout) -> Iterator[tuple[str, Figures]]:
     watch = ["watch", checkout.clips[0], "--seconds", 4, "--again", *checkout.memory(_MANY)]
     yield f"4 s with {_MANY} matters", checkout.cost(*watch)
@@ -87,7 +101,8 @@ def footage(checkout: Checkout) -> Iterator[tuple[str, Figures]]:
         costs = [checkout.cost(*watch, clip, warm=True) for clip in clips]
         spent, gb = sum(cost["cpu_s"] for cost in costs), max(cost["gb"] for cost in costs)
         running = spent - start_up * len(clips)
-        yield name, {"cpu_s_per_s": spent / seconds, "running": running / seconds, "gb": gb}
+        cores = spent / sum(cost["wall_s"] for cost in costs)
+        yield name, {"cpu_s_per_s": spent / seconds, "running": running / seconds, "gb": gb, "cores": cores}
 
 
 def _still(checkout: Checkout, seconds: float) -> Path:
@@ -106,7 +121,7 @@ def _still(checkout: Checkout, seconds: float) -> Path:
 
 
 MEASURES: dict[str, Callable[[Checkout], Iterator[tuple[str, Figures]]]] = {
-    measure.__name__: measure for measure in (demo, quick, many, footage)
+    measure.__name__: measure for measure in (demo, quick, served, many, footage)
 }
 
 
