@@ -20,7 +20,7 @@ from memopro.agent.perception import spotter
 from memopro.agent.perception.likeness import Likeness
 from memopro.agent.perception.tally import Tally
 from memopro.agent.perception.taught_cues import Part, Pattern, part_named, part_of_photo, shift_by
-from memopro.agent.perception.tuning import FITTED
+from memopro.agent.perception.tuning import SHIPPED
 from memopro.assembly import Assembly
 from memopro.config import Config
 from memopro.models.text.embedder import Vectors
@@ -52,7 +52,7 @@ class Recording:
             scores = scores + shift_by([pattern], self.regions.reshape(scores.size, -1)).reshape(scores.shape)
         for t, best in enumerate(np.sort(scores, 1)[:, -3:].mean(1)):
             tally.add(best, self.typical[t, n], WHOLE, 0, 1)
-            seconds += [t] * bool(tally.latest >= FITTED.still_there and tally.glanced >= bar)
+            seconds += [t] * bool(tally.latest >= SHIPPED.still_there and tally.glanced >= bar)
         return seconds
 
     def false(self, name: str, seconds: list[int]) -> list[int]:

@@ -10,7 +10,7 @@ from memopro.agent.perception.current_place import BLIND_S, CurrentPlace, is_onl
 from memopro.agent.perception.likeness import Likeness, Shift, caption, listed
 from memopro.agent.perception.sight import Sight
 from memopro.agent.perception.tally import Tally
-from memopro.agent.perception.tuning import FITTED, Tuning
+from memopro.agent.perception.tuning import SHIPPED, Tuning
 from memopro.models.odds import logit
 from memopro.models.text.embedder import Vectors
 from memopro.models.vision.image_text import ImageText
@@ -52,7 +52,7 @@ class Spotter:
         resting: Callable[[], Mapping[str, str]] = dict,
         places: Callable[[], Sequence[str]] = list,
         shift: Shift | None = None,
-        tuning: Tuning = FITTED,
+        tuning: Tuning = SHIPPED,
         idles: bool = False,
     ) -> None:
         """`resting` gives the cues that are off the list for now, and why; `places`, those where a matter waits.
@@ -76,7 +76,7 @@ class Spotter:
         cues = [cue for cue in dict.fromkeys([*wanted, *resting]) if not is_only_a_place(cue)]
         self._tallies = {cue: self._tallies.get(cue) or Tally(self._tuning) for cue in self._likeness.visible(cues)}
         things = {cue: self._tallies[cue] for cue in wanted if cue in self._tallies}
-        bar = self._threshold + self._tuning.offset + long_list_rise(len(things))
+        bar = self._threshold + long_list_rise(len(things))
         self._take_in(view, places, things, bar)
         self._look_closely(view, things, bar)
         margins = {cue: self._margin(tally, bar) for cue, tally in self._tallies.items()}

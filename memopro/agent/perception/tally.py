@@ -2,7 +2,7 @@
 
 import math
 
-from memopro.agent.perception.tuning import FITTED, Tuning
+from memopro.agent.perception.tuning import SHIPPED, Tuning
 from memopro.models.vision.regions import WHOLE, Box
 
 _BASELINE_S, _USUAL_BASELINE = 60.0, 0.5  # a cue's usual fit is a mean over so long, and starts at this
@@ -10,7 +10,7 @@ _HANDS = (0.5, 0.6)  # where a head camera sees what is held
 
 
 class Tally:
-    def __init__(self, tuning: Tuning = FITTED) -> None:
+    def __init__(self, tuning: Tuning = SHIPPED) -> None:
         self._tuning, self.latest, self.where = tuning, tuning.floor, WHOLE
         self.glanced = tuning.floor
         """The strength without the close looks."""
@@ -37,7 +37,7 @@ class Tally:
         self.latest = self.glanced = self._tuning.floor
 
     def strength(self, t: float) -> float:
-        return self.glanced + self._tuning.close_weight * self._freshness(t) * self._close
+        return self.glanced + self._tuning.close_weight * self._freshness(t) * self._close - self._tuning.offset
 
     def _freshness(self, t: float) -> float:
         return math.exp((self.looked_closely_at - t) / self._tuning.close_memory_s)

@@ -1,4 +1,7 @@
-"""The numbers by which the spotter adds up its looks. `python -m eval.fit_spotter` chooses them."""
+"""The numbers by which the spotter adds up its looks.
+
+The defaults were chosen on ten recordings, 41 minutes in all. `python -m eval.fit_spotter` fits them on any others.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Tuning:
     offset: float = 0.0
-    """Added to `perceiver.threshold`, so that it means the same rate of mistakes under any tuning."""
+    """Taken off every strength, so that `perceiver.threshold` means one rate of mistakes under any tuning."""
     memory_s: float = 3.0
     """Strength is a running mean of the looks, over about so long."""
     floor: float = 2.5
@@ -27,4 +30,4 @@ class Tuning:
     close_memory_s: float = 20.0
 
 
-FITTED = Tuning()
+SHIPPED = Tuning()
