@@ -34,12 +34,12 @@ def handed_over(
     work: Work[P], folder: Path | None, profile: str, settings: list[str] | None, /, *args: P.args, **options: P.kwargs
 ) -> bool:
     """Whether a `serve` of the same memory and settings has done it. What that printed is printed here."""
-    if not (offers := sorted(folder_of(folder).glob("serve-*.call"))):
+    if not (offers := sorted((folder := folder_of(folder)).glob("serve-*.call"))):
         return False
     from memopro.config import Config
     from memopro.io.local_calls import call
 
-    terms, request = _terms(Config.load(profile, overrides(settings))), [work.__name__, args, options]
+    terms, request = _terms(Config.load(profile, overrides(settings)), folder), [work.__name__, args, options]
     with waiting("Asking the running `serve`"):
         reply = next(filter(None, (call(offer, terms, request) for offer in offers)), None)
     if reply:
@@ -55,17 +55,20 @@ def taking_over(home: "Home", port: int) -> Iterator[None]:
     from memopro.config.sections import AGENT_PARTS
     from memopro.io.local_calls import offering
 
-    config = home.assembly.config
+    config, folder = home.assembly.config, home.notebook.worktree.root.parent
     if any(getattr(config, role).part for role in AGENT_PARTS) or any(one.file for one in config.prompts.values()):
         yield
         return
-    with offering(home.notebook.worktree.root.parent / f"serve-{port}.call", _terms(config), partial(_do, home)):
+    with offering(folder / f"serve-{port}.call", _terms(config, folder), partial(_do, home)):
         yield
 
 
 def _do(home: "Home", request: Any) -> dict[str, Any]:
     name, args, options = request
     home.last_asked = time.monotonic()
+    if home.memory.has_writer():  # a wait for that belongs in the command, where it is shown and Ctrl-C ends it
+        return {}
+    home.notebook.report_again()
     with held_back() as printed:
         try:
             with home.notebook.in_step():
@@ -77,10 +80,12 @@ def _do(home: "Home", request: Any) -> dict[str, Any]:
     return {"printed": printed, "error": None}
 
 
-def _terms(config: "Config") -> str:
-    """All that must be alike for the answer to be the command's own."""
+def _terms(config: "Config", folder: Path) -> str:
+    """All that must be alike for the answer to be the command's own. A copied folder has the offer too."""
     from importlib.metadata import version
 
     from memopro.io.hashes import digest
 
-    return digest([version("memopro"), config.model_dump_json(), time.tzname])
+    # By the file itself, which the server keeps open when it is moved away or replaced.
+    files = [file.stat().st_ino for file in folder.glob("memory.sqlite")]  # importing its name would be slow
+    return digest([version("memopro"), config.model_dump_json(), time.tzname, str(folder.resolve()), files])

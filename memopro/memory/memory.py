@@ -57,6 +57,9 @@ class Memory(ReadOnlyMemory):
         """For a caller whose writes rest on what it has just read. Other writers wait, and readers go on."""
         return self.store.sole_writer()
 
+    def has_writer(self) -> bool:
+        return self.store.has_writer()
+
     def remember(
         self, inputs: Sequence[Sequence[Source]], now: datetime, progress: Progress = unwatched
     ) -> list[Tally]:

@@ -161,6 +161,10 @@ class Notebook:
             self._told.add(str(error))
             log.warning("Skipped in the notebook: %s", error)
 
+    def report_again(self) -> None:
+        """For a new listener, who has not heard what is wrong."""
+        self._told.clear()
+
     def _follow_move(self) -> None:
         """Entries know their pages by path, and a memory's folder may be moved or restored elsewhere."""
         if (known := self.state.rows("SELECT root FROM place")) != [(root := self._prefix,)]:

@@ -1,12 +1,14 @@
 """Quick commands beside a running `serve`. Only the server is given the model's key, so the mock knows who asked."""
 
 import json
+import shutil
 import signal
 from multiprocessing.connection import Listener
 from threading import Thread
 
 import pytest
 from commands import assert_one_line, rows
+from filelock import FileLock
 from served import serving
 
 from memopro.io.local_calls import call, offering
@@ -43,6 +45,35 @@ def test_a_running_server_gives_the_commands_own_answers(memopro, use, server, s
 
 def test_other_settings_are_not_answered_by_the_servers(memopro, use, server, served):
     rows(memopro("remember", "--text", "The tap drips.", "--json", "--set", "retriever.k=3", *use))
+    assert False in askers(server)
+
+
+@pytest.mark.parametrize("is_copy", [True, False])
+def test_a_note_goes_to_the_memory_that_was_named_though_it_was_copied_or_replaced(
+    memopro, use, served, tmp_path, is_copy
+):
+    named = tmp_path / ("copy" if is_copy else "m")
+    if is_copy:
+        shutil.copytree(tmp_path / "m", named)
+    else:
+        for file in named.glob("memory.sqlite*"):
+            file.rename(tmp_path / file.name)
+    rows(memopro("remember", "--text", "The tap drips.", "--json", *use[:2], "--memory", named))
+    served.process.kill()
+    assert "The tap drips." in memopro("export", *use[:2], "--memory", named).stdout
+
+
+def test_a_command_is_told_what_is_wrong_with_the_notebook_though_the_server_has_said_so(
+    memopro, use, served, tmp_path
+):
+    (tmp_path / "m/notebook/bad.md").write_bytes(bytes(range(256)))
+    assert all("bad.md" in memopro("search", "tap", *use).stderr for _ in range(2))
+
+
+def test_a_server_leaves_the_wait_for_another_writer_to_the_command(memopro, use, server, served, tmp_path):
+    rows(memopro("remember", "--text", "The tap drips.", "--json", *use))
+    with FileLock(tmp_path / "m/writer.lock"):
+        assert "drips" in memopro("cue", "tap", *use).stdout
     assert False in askers(server)
 
 
