@@ -145,12 +145,13 @@ def fit(data: Path, out: Path, recordings: Sequence[Recording]) -> list[Tuning]:
     return [_calibrated(fits[n], counts[part, n].sum(0)) for n, part in enumerate(_PARTS.values())]
 
 
-def test(data: Path, out: Path, fits: Sequence[Tuning]) -> None:
+def test(data: Path, out: Path, files: Sequence[str], fits: Sequence[Tuning]) -> None:
     day = read_day(data)
+    (out / data.name).mkdir()  # a run that is there would be resumed, with the traces of other fits
     run = DayRun(Config.load(), "cpu", data, day, day.clips, out / data.name, Cache(out / "cache"))
     for tuning, unseen in zip(fits, ("even", "odd"), strict=False):
         with patch.dict(vars(SHIPPED), asdict(tuning)):
-            list(run.play(day.clips[_PARTS[unseen]], _SENSITIVITIES))
+            list(run.play([one for one in day.clips if one.file in files[_PARTS[unseen]]], _SENSITIVITIES))
 
 
 def main() -> None:
@@ -159,11 +160,11 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--test", nargs="+", type=Path, default=[])
     args = parser.parse_args()
-    fits = fit(args.data, args.out, read_day(args.data).clips)
+    fits = fit(args.data, args.out, recordings := read_day(args.data).clips)
     for part, tuning in zip(_PARTS, fits, strict=True):
         print(json.dumps({"fitted_on": part, **asdict(tuning)}), flush=True)
     for data in args.test:
-        test(data, args.out, fits)
+        test(data, args.out, [one.file for one in recordings], fits)
 
 
 if __name__ == "__main__":
