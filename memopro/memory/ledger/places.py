@@ -5,7 +5,7 @@ from functools import cache
 from memopro.models.text.line_reader import PLACES
 from memopro.text.words import stems
 
-__all__ = ["OTHER_NAMES", "PLACES", "ROOMS", "place_named", "rooms_named"]
+__all__ = ["OTHER_NAMES", "PLACES", "ROOMS", "place_named", "preposition", "rooms_named"]
 
 OTHER_NAMES = {
     "supermarket": "shop, store, grocery store, grocery shop, grocery, grocer, greengrocer, market, corner shop, "
@@ -64,6 +64,11 @@ OTHER_NAMES = {
     "swimming pool": "swimming baths",
 }
 ROOMS = ("kitchen", "bathroom", "bedroom", "garage", "garden", "living room", "laundry room", "workshop")
+
+
+def preposition(place: str) -> str:
+    """One is at the pharmacy, but in the kitchen."""
+    return "on" if place == "bus" else "in" if place in (*ROOMS, "car") else "at"
 
 
 def rooms_named(text: str) -> list[str]:

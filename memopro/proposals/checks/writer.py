@@ -6,6 +6,7 @@ from datetime import date
 
 from memopro.memory.entry import Entry
 from memopro.memory.ledger.loops import Loop
+from memopro.memory.ledger.places import preposition
 from memopro.memory.memory import Memory
 from memopro.proposals.checks import quotes
 from memopro.proposals.checks.validation import says_back
@@ -43,7 +44,9 @@ class Writer:
     def word_list(self, place: str, entries: Sequence[Entry]) -> str:
         """Several errands for one place, each by an entry of its loop."""
         items = dict.fromkeys(self.item(entry, alone=False) for entry in entries)
-        return _ended(f"At the {place}: {'; '.join(item.removesuffix('.') for item in items)}")
+        return _ended(
+            f"{preposition(place).title()} the {place}: {'; '.join(item.removesuffix('.') for item in items)}"
+        )
 
     def item(self, entry: Entry, thing: str = "", alone: bool = True) -> str:
         """A matter as it follows a colon. Unless it is `alone`, a bare "milk" is enough."""

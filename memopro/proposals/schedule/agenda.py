@@ -9,6 +9,7 @@ from typing import Any
 from memopro.errors import InputError
 from memopro.memory.ledger.current_state import is_done, turns_of
 from memopro.memory.ledger.loops import Loop
+from memopro.memory.ledger.places import preposition
 from memopro.memory.memory import Memory
 from memopro.proposals.checks.writer import Writer
 from memopro.proposals.proposal import Proposal, local
@@ -77,7 +78,7 @@ class Agenda:
     def _lists(self) -> Iterator[tuple[str, list[Item]]]:
         timed = {"Appointments": self.appointments, "Due": self.due, "Overdue": self.overdue}
         yield from ((name, items) for name, items in timed.items() if items)
-        yield from ((f"At the {place}", items) for place, items in self.errands.items())
+        yield from ((f"{preposition(place).title()} the {place}", items) for place, items in self.errands.items())
 
     def _closing(self, has_items: bool) -> str:
         others = "One other matter is open." if self.others == 1 else f"{self.others} other matters are open."

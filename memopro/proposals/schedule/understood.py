@@ -8,6 +8,7 @@ from typing import Any
 from memopro.memory.entry import Entry, Source
 from memopro.memory.ledger.current_state import is_done, turns_of
 from memopro.memory.ledger.loops import Loop
+from memopro.memory.ledger.places import preposition
 from memopro.memory.memory import Memory
 from memopro.proposals.proposal import local
 from memopro.proposals.schedule.due import turn_in_words
@@ -97,4 +98,5 @@ def _by_the_clock(loop: Loop, turn: Turn, now: float) -> str:
 
 def _by_sight(loop: Loop) -> str:
     things = [f"when I see the {listed(list(loop.cues), 'or the')}"] * bool(loop.cues)
-    return ", or ".join(things + [f"when you are at the {listed(list(loop.places), 'or the')}"] * bool(loop.places))
+    places = [f"{preposition(place)} the {place}" for place in loop.places]
+    return ", or ".join(things + [f"when you are {listed(places, 'or')}"] * bool(loop.places))
