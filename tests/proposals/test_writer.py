@@ -128,3 +128,4 @@ def test_errands_for_one_place_are_one_list_that_loses_nothing():
     assert writer.word_list("shop", entries) == (
         "At the shop: bin bags; Soup for tomorrow (noted yesterday); ham (in “No more eggs or ham”)."
     )
+    assert writer.word_list("kitchen", entries[:1]) == "In the kitchen: bin bags."
