@@ -62,9 +62,9 @@ from memopro.notebook.dream.comparer import Comparer
 from memopro.notebook.dream.dream import Dream
 from memopro.notebook.notebook import Notebook
 from memopro.notebook.sources.changes import Sources
+from memopro.orders.answers import Lookups
 from memopro.orders.clerk import Clerk
 from memopro.orders.intents import Intents
-from memopro.orders.lookups import Lookups
 from memopro.parts import Kit, OwnPart
 from memopro.proposals.checks.checks import Checks, NoChecks
 from memopro.proposals.checks.writer import Writer

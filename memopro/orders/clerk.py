@@ -10,8 +10,8 @@ from memopro.memory.entry import Entry, Note, Source
 from memopro.memory.ledger.loops import Loop
 from memopro.memory.ledger.threads import Visible
 from memopro.orders.acts import Acts, Said, name_of
+from memopro.orders.answers import Lookups
 from memopro.orders.intents import ABOUT, FRAME, TIME, Intent, Intents, as_remark
-from memopro.orders.lookups import Lookups
 from memopro.orders.referents import Referents, Relevant, mentioned, named, words_for_it
 from memopro.orders.reply import Reply, joined
 from memopro.proposals.inbox import Inbox

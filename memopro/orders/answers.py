@@ -10,9 +10,9 @@ from memopro.memory.search.answerer import quoted
 from memopro.memory.search.finder import Finder
 from memopro.orders.acts import name_of
 from memopro.orders.intents import TIME, Intent, Intents
+from memopro.orders.newest_place import newest_place, thing_in
 from memopro.orders.referents import mentioned
 from memopro.orders.reply import Reply
-from memopro.orders.where_is import newest_place, thing_in
 from memopro.proposals.inbox import Inbox
 from memopro.proposals.schedule.agenda import Agenda, agenda
 from memopro.times.display import moment_in_words
