@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 from memopro.cli.options import folder_of, overrides
 from memopro.cli.output import held_back, replay
 from memopro.errors import InputError, MemoproError
+from memopro.memory import FILE_NAME
 from memopro.status.waits import waiting
 
 if TYPE_CHECKING:
@@ -52,11 +53,10 @@ def handed_over(
 @contextmanager
 def taking_over(home: "Home", port: int) -> Iterator[None]:
     """The user's own code and prompts may have been edited since the server read them, so then it offers nothing."""
-    from memopro.config.sections import AGENT_PARTS
     from memopro.io.local_calls import offering
 
     config, folder = home.assembly.config, home.notebook.worktree.root.parent
-    if any(getattr(config, role).part for role in AGENT_PARTS) or any(one.file for one in config.prompts.values()):
+    if config.has_own_parts or any(one.file for one in config.prompts.values()):
         yield
         return
     with offering(folder / f"serve-{port}.call", _terms(config, folder), partial(_do, home)):
@@ -87,5 +87,5 @@ def _terms(config: "Config", folder: Path) -> str:
     from memopro.io.hashes import digest
 
     # By the file itself, which the server keeps open when it is moved away or replaced.
-    files = [file.stat().st_ino for file in folder.glob("memory.sqlite")]  # importing its name would be slow
+    files = [file.stat().st_ino for file in folder.glob(FILE_NAME)]
     return digest([version("memopro"), config.model_dump_json(), time.tzname, str(folder.resolve()), files])

@@ -237,10 +237,14 @@ class Config(Section):
     prompts: dict[PromptName, PromptSettings]
 
     @property
+    def has_own_parts(self) -> bool:
+        return any(getattr(self, role).part for role in AGENT_PARTS)
+
+    @property
     def only_quotes(self) -> bool:
         """Whether the spotter, the ledger and the checks leave the generator's model nothing to decide."""
         is_settled = (self.perceiver.kind, self.gate.kind) == ("spotter", "ledger") and self.proposals.checks
-        return is_settled and self.generator.only_decides and not any(getattr(self, role).part for role in AGENT_PARTS)
+        return is_settled and self.generator.only_decides and not self.has_own_parts
 
     @property
     def spotting_threshold(self) -> float:

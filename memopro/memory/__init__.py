@@ -1,1 +1,3 @@
 """Entries, and all that is derived from them: the graph, the search index and the ledger of loops."""
+
+FILE_NAME = "memory.sqlite"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from memopro.errors import InputError, ModelError
+from memopro.memory import FILE_NAME
 from memopro.memory.collections.examples import Examples
 from memopro.memory.collections.import_log import ImportLog
 from memopro.memory.collections.origins import Origins
@@ -26,7 +27,7 @@ from memopro.memory.ledger.rulings import States
 from memopro.memory.pictures.pictures import Pictures
 from memopro.memory.read_only import ReadOnlyMemory
 from memopro.memory.store import intake, lookup
-from memopro.memory.store.database import FILE_NAME, Store, set_meta
+from memopro.memory.store.database import Store, set_meta
 from memopro.memory.store.edited_lines import with_part
 from memopro.models.text.embedder import Embedder
 from memopro.status.waits import waiting
@@ -56,9 +57,6 @@ class Memory(ReadOnlyMemory):
     def sole_writer(self) -> AbstractContextManager[None]:
         """For a caller whose writes rest on what it has just read. Other writers wait, and readers go on."""
         return self.store.sole_writer()
-
-    def has_writer(self) -> bool:
-        return self.store.has_writer()
 
     def remember(
         self, inputs: Sequence[Sequence[Source]], now: datetime, progress: Progress = unwatched

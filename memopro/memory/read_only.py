@@ -61,6 +61,9 @@ class ReadOnlyMemory:
         if message := self._indexer.mismatch("extractor"):
             log.warning(message)
 
+    def has_writer(self) -> bool:
+        return self.store.has_writer()
+
     def check_all_read(self) -> None:
         """For after an answer, which must not pass for a whole one if a failure has left notes out of it."""
         # It is asked twice, since a writer may just have finished.

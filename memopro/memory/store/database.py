@@ -12,10 +12,10 @@ from filelock import FileLock, Timeout
 from memopro.errors import InputError
 from memopro.io.files import replacing
 from memopro.io.sqlite import ANOTHER_WRITER, Database, Db
+from memopro.memory import FILE_NAME
 from memopro.status.waits import waiting
 from memopro.times.instants import zone_at
 
-FILE_NAME = "memory.sqlite"
 _APPLICATION = 0x4D454D4F  # "MEMO"
 _REPLACE_IT = "Restore a backup, or move it away and remember your files again: the notebook's notes come back too."
 
